@@ -1,0 +1,22 @@
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(FFI REQUIRED IMPORTED_TARGET libffi)
+
+# The tests link these objects directly, to reach the emd__ functions that the library hides.
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+add_library(emdev_objects OBJECT ${sources})
+target_include_directories(emdev_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(emdev_objects PUBLIC _GNU_SOURCE)
+target_compile_options(emdev_objects PRIVATE -Wmissing-prototypes -fno-plt -fno-semantic-interposition)
+target_link_libraries(emdev_objects PUBLIC Threads::Threads PkgConfig::FFI ${CMAKE_DL_LIBS})
+include(kernels/instruction_sets.cmake OPTIONAL)
+
+add_library(emdev SHARED)
+add_library(emdev::emdev ALIAS emdev)
+target_link_libraries(emdev PRIVATE $<BUILD_INTERFACE:emdev_objects>)
+target_include_directories(emdev INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# nodelete: the library's threads may outlive a dlclose.
+target_link_options(emdev PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libemdev.map LINKER:-z,nodelete)
+set_target_properties(emdev PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/libemdev.map)

@@ -1,0 +1,26 @@
+/* An intrusive ring. A head is a link of its own, and a link that is in no list points to itself. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define EMD__OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer) - offsetof(type, member)))
+
+typedef struct emd__link {
+  struct emd__link *next, *previous;
+} emd__link;
+
+static inline void emd__link_init(emd__link *link) { link->next = link->previous = link; }
+static inline bool emd__link_is_alone(const emd__link *link) { return link->next == link; }
+
+static inline void emd__link_remove(emd__link *link) {
+  link->previous->next = link->next;
+  link->next->previous = link->previous;
+  emd__link_init(link);
+}
+
+static inline void emd__list_append(emd__link *head, emd__link *link) {
+  *link = (emd__link){.next = head, .previous = head->previous};
+  head->previous->next = link;
+  head->previous = link;
+}

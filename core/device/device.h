@@ -1,0 +1,36 @@
+#pragma once
+
+#include "base/handles.h"
+#include "device/spec.h"
+
+/* Outlives its handle while streams or blocks still refer to it. */
+typedef struct emd__device {
+  emd__object object;
+  emd__spec spec; /* constant, so it may be read without the lock */
+  uint32_t ordinal;
+  uint32_t references;
+  emd__link objects; /* what is closed with the device */
+
+  emd__link regions;      /* its allocations and reservations */
+  uint64_t page_bytes;    /* held in whole granules */
+  uint64_t small_bytes;   /* held by allocations that share granules */
+  uint64_t address_bytes; /* of address space in use */
+  uint64_t next_cache_address;
+
+  emd__link streams; /* the one last given work is last */
+  struct emd__stream *default_stream;
+} emd__device;
+
+extern const emd__class emd__device_class;
+
+/* The device's place in an access mask. A destroyed device has none, as its ordinal may be in use again. */
+static inline uint64_t emd__device_bit(const emd__device *device) {
+  return device->object.handle ? UINT64_C(1) << device->ordinal : 0;
+}
+
+static inline emd__device *emd__device_retain(emd__device *device) {
+  device->references++;
+  return device;
+}
+
+void emd__device_release(emd__device *device);

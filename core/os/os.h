@@ -1,0 +1,87 @@
+/* The only part of the core that talks to the operating system. Failures leave their reason in errno. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EMD__KIB (UINT64_C(1) << 10)
+#define EMD__MIB (UINT64_C(1) << 20)
+#define EMD__GIB (UINT64_C(1) << 30)
+#define EMD__TIB (UINT64_C(1) << 40)
+#define EMD__HUGE_PAGE (2 * EMD__MIB)
+
+/* ---- Memory (pages.c) ---- */
+
+typedef enum emd__protection { EMD__INACCESSIBLE, EMD__READ_WRITE } emd__protection;
+
+uint64_t emd__os_page_bytes(void);
+uint64_t emd__os_memory_bytes(void);
+
+/* The end of the addresses that the host hands out. */
+uint64_t emd__os_address_limit(void);
+
+/* Sparse, zeroed, private pages that start on a huge page: at `hint` if that is free. NULL on failure. */
+void *emd__os_map(uint64_t hint, uint64_t bytes, emd__protection protection);
+
+/* Takes exactly these addresses, inaccessibly. Fails with EEXIST if the host uses any of them. */
+bool emd__os_claim(uint64_t address, uint64_t bytes);
+
+void emd__os_unmap(void *pages, uint64_t bytes);
+void emd__os_prefer_huge_pages(void *pages, uint64_t bytes);
+
+/* Both leave fresh zeroed pages, and are safe while other threads touch them. Discarding needs private pages and
+ * keeps their page tables; replacing works on any pages. */
+void emd__os_discard(void *pages, uint64_t bytes);
+bool emd__os_replace(void *pages, uint64_t bytes);
+
+/* A sparse file in memory, whose pages can appear at several addresses. */
+int emd__os_file_create(void);
+bool emd__os_file_resize(int file, uint64_t bytes);
+bool emd__os_file_map(void *pages, uint64_t bytes, int file, uint64_t offset);
+void emd__os_file_discard(int file, uint64_t offset, uint64_t bytes);
+
+/* ---- Threads and time (threads.c) ---- */
+
+/* Static TLS costs one instruction to reach. The loader has little of it to spare, so keep these variables small. */
+#define EMD__THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+typedef pthread_mutex_t emd__mutex;
+typedef pthread_cond_t emd__condition;
+#define EMD__MUTEX_INIT PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+#define EMD__CONDITION_INIT PTHREAD_COND_INITIALIZER
+#define EMD__NEVER UINT64_MAX
+
+static inline void emd__mutex_lock(emd__mutex *mutex) { pthread_mutex_lock(mutex); }
+static inline bool emd__mutex_try_lock(emd__mutex *mutex) { return pthread_mutex_trylock(mutex) == 0; }
+static inline void emd__mutex_unlock(emd__mutex *mutex) { pthread_mutex_unlock(mutex); }
+static inline void emd__condition_signal(emd__condition *condition) { pthread_cond_signal(condition); }
+static inline void emd__condition_broadcast(emd__condition *condition) { pthread_cond_broadcast(condition); }
+
+/* `deadline_ns` is on the clock of emd__os_now_ns, or EMD__NEVER. May return early. */
+void emd__condition_wait(emd__condition *condition, emd__mutex *mutex, uint64_t deadline_ns);
+
+uint64_t emd__os_now_ns(void);
+
+/* One step of a spin loop. */
+static inline void emd__os_relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+/* A detached thread that takes none of the program's asynchronous signals. */
+bool emd__os_thread_start(void *(*main)(void *), void *argument);
+
+/* Zeroed memory that is freed when the calling thread ends, after `*slot` is set to NULL. `slot` is thread-local.
+ * One block per thread. */
+void *emd__os_thread_block(void **slot, size_t bytes);
+
+/* Runs in the child of every later fork. */
+void emd__os_on_fork(void (*in_child)(void));
+
+/* The cores that this process may run on. */
+unsigned emd__os_core_count(void);
