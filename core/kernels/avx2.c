@@ -1,0 +1,25 @@
+#include "kernels/loops.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define VECTOR_BYTES 32
+#include "kernels/vector.h"
+
+INLINE void stream_store(void *dst, words value) { _mm256_stream_si256(dst, (__m256i)value); }
+INLINE void stream_fence(void) { _mm_sfence(); }
+INLINE shuffled shuffle(shuffled value, shuffled order) {
+  return (shuffled)_mm_shuffle_epi8((__m128i)value, (__m128i)order);
+}
+INLINE words widen_shorts(shorts value) { return (words)_mm256_cvtepu16_epi32((__m128i)value); }
+INLINE shorts narrow_words(words value) {
+  return (shorts)_mm_packus_epi32(_mm256_castsi256_si128((__m256i)value), _mm256_extracti128_si256((__m256i)value, 1));
+}
+INLINE floats halves_to_floats(shorts value) { return _mm256_cvtph_ps((__m128i)value); }
+INLINE shorts floats_to_halves(floats value) { return (shorts)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT); }
+INLINE doubles low_doubles(floats value) { return _mm256_cvtps_pd(_mm256_castps256_ps128(value)); }
+INLINE doubles high_doubles(floats value) { return _mm256_cvtps_pd(_mm256_extractf128_ps(value, 1)); }
+
+#define LOOPS emd__avx2_loops
+#include "kernels/body.h"
+#endif

@@ -1,0 +1,6 @@
+/* The one body of the built-in kernels. Defines the table named by LOOPS over the vector layer of vector.h. */
+#pragma once
+
+#include "kernels/body_move.h"
+
+const emd__loops LOOPS = {.stream = stream, .fence = fence, .fill = fill};

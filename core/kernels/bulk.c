@@ -1,0 +1,56 @@
+#include "kernels/bulk.h"
+
+#include <string.h>
+
+#include "exec/parallel.h"
+#include "kernels/plan.h"
+
+enum { BLOCK_BYTES = EMD_MAX_PATTERN_BYTES };
+
+typedef struct transfer {
+  const emd__loops *loops;
+  unsigned char *dst;
+  const unsigned char *src;
+  bool streaming;
+} transfer;
+
+static void move_bytes(void *context, uint64_t first, uint64_t end) {
+  const transfer *t = context;
+  if (t->streaming) {
+    t->loops->stream(t->dst + first, t->src + first, end - first);
+    t->loops->fence();
+  } else {
+    memcpy(t->dst + first, t->src + first, end - first);
+  }
+}
+
+void emd__bulk_move(void *dst, const void *src, uint64_t bytes) {
+  if (bytes == 0 || dst == src) return;
+  const emd__plan plan = emd__plan_for(bytes, 2 * bytes, 2 * bytes);
+  const bool overlaps = (uintptr_t)dst - (uintptr_t)src < bytes || (uintptr_t)src - (uintptr_t)dst < bytes;
+  if (overlaps || plan.grain >= bytes) {
+    memmove(dst, src, bytes);
+    return;
+  }
+  emd__parallel_for(bytes, plan.grain, move_bytes, &(transfer){emd__current_loops(), dst, src, plan.streaming});
+}
+
+static void fill_blocks(void *context, uint64_t first, uint64_t end) {
+  const transfer *t = context;
+  t->loops->fill(t->dst + first * BLOCK_BYTES, (end - first) * BLOCK_BYTES, t->src, t->streaming);
+}
+
+void emd__bulk_fill(void *dst, uint64_t bytes, const void *pattern, uint32_t pattern_bytes) {
+  if (bytes == 0) return;
+  unsigned char block[BLOCK_BYTES];
+  for (uint32_t i = 0; i < BLOCK_BYTES; i++) block[i] = ((const unsigned char *)pattern)[i & (pattern_bytes - 1)];
+
+  /* The pattern divides the address, so it starts afresh at every aligned block. */
+  const uint64_t head = emd__min(-(uintptr_t)dst % BLOCK_BYTES, bytes);
+  const uint64_t blocks = (bytes - head) / BLOCK_BYTES;
+  unsigned char *aligned = (unsigned char *)dst + head;
+  memcpy(dst, block, head);
+  memcpy(aligned + blocks * BLOCK_BYTES, block, (bytes - head) % BLOCK_BYTES);
+  const emd__plan plan = emd__plan_for(blocks, bytes, bytes);
+  emd__parallel_for(blocks, plan.grain, fill_blocks, &(transfer){emd__current_loops(), aligned, block, plan.streaming});
+}

@@ -1,0 +1,27 @@
+/* How to use the machine for a job, judged by the job's size against the caches. */
+#pragma once
+
+#include "kernels/loops.h"
+#include "os/cpu.h"
+#include "os/os.h"
+
+typedef struct emd__plan {
+  uint64_t grain; /* items that a thread takes at a time; all of them if sharing would not pay */
+  bool streaming; /* the output would be evicted before anyone read it */
+} emd__plan;
+
+/* A job that touches no more than this is done alone and through the caches on any processor. */
+#define EMD__SMALL_JOB_BYTES (256 * EMD__KIB)
+
+/* `traffic` is the bytes that `count` items move to and from the caches, of which `footprint` are distinct. */
+static inline emd__plan emd__plan_for(uint64_t count, uint64_t traffic, uint64_t footprint) {
+  if (traffic <= EMD__SMALL_JOB_BYTES) return (emd__plan){.grain = count};
+  const emd__cpu_caches caches = emd__cpu_get_caches();
+  if (traffic <= caches.core_bytes) return (emd__plan){.grain = count};
+  /* Long ranges suit the hardware's prefetchers; many ranges keep the threads finishing together. */
+  const uint64_t range_bytes = emd__min(emd__max(traffic / 64, EMD__SMALL_JOB_BYTES), 4 * EMD__MIB);
+  const uint64_t grain = count / (traffic / range_bytes) + 1;
+  /* Round ranges start on a cache line if the job does. */
+  const uint64_t round = grain > EMD__LINE_BYTES ? EMD__LINE_BYTES : 1;
+  return (emd__plan){.grain = (grain + round - 1) & -round, .streaming = footprint > caches.shared_bytes};
+}
