@@ -4,6 +4,7 @@
 #include <immintrin.h>
 
 #define VECTOR_BYTES 32
+#define SHUFFLE_IS_FAST 1
 #include "kernels/vector.h"
 
 INLINE void stream_store(void *dst, words value) { _mm256_stream_si256(dst, (__m256i)value); }

@@ -4,6 +4,7 @@
 #include <immintrin.h>
 
 #define VECTOR_BYTES 64
+#define SHUFFLE_IS_FAST 1
 #include "kernels/vector.h"
 
 INLINE void stream_store(void *dst, words value) { _mm512_stream_si512(dst, (__m512i)value); }

@@ -59,3 +59,9 @@ static inline uint64_t emd__max(uint64_t a, uint64_t b) { return a > b ? a : b; 
 static inline bool emd__is_real(emd_type type) {
   return type == EMD_TYPE_FLOAT || type == EMD_TYPE_HALF || type == EMD_TYPE_BFLOAT16;
 }
+
+/* Exactly one load, so that the value checked is the value used even if another thread is writing it. */
+static inline uint64_t emd__load_index(const void *index, uint64_t position, uint32_t index_bytes) {
+  return index_bytes == 4 ? __atomic_load_n((const uint32_t *)index + position, __ATOMIC_RELAXED)
+                          : __atomic_load_n((const uint64_t *)index + position, __ATOMIC_RELAXED);
+}

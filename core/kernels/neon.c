@@ -4,6 +4,7 @@
 #include <arm_neon.h>
 
 #define VECTOR_BYTES 16
+#define SHUFFLE_IS_FAST 1
 #include "kernels/vector.h"
 
 /* Arm's cores go around the caches by themselves once they see whole lines written in a row. */

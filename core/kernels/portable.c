@@ -1,7 +1,7 @@
 #include "kernels/loops.h"
 
 #define VECTOR_BYTES 16
-#define SHUFFLE_IS_SLOW
+#define SHUFFLE_IS_FAST 0
 #include "kernels/vector.h"
 
 INLINE void stream_store(void *dst, words value) { store_words(dst, value); }

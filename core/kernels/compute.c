@@ -1,0 +1,181 @@
+#include "kernels/compute.h"
+
+#include <math.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "exec/parallel.h"
+#include "kernels/bulk.h"
+#include "kernels/plan.h"
+
+/* ---- Kernels with an output per item ---- */
+
+/* Streamed output is gathered here first, so that every loop has one form and only whole lines go to memory. */
+enum { TILE_BYTES = 1024 };
+
+typedef struct job {
+  const emd__work *work;
+  const emd__loops *loops;
+  emd__loop *loop;
+  bool streaming;
+  _Atomic uint64_t bad_position; /* the least so far */
+  uint64_t bad_bits;
+} job;
+
+static emd__mutex bad_index_mutex = EMD__MUTEX_INIT;
+
+static void note_bad_index(job *j, emd__bad_index bad) {
+  emd__mutex_lock(&bad_index_mutex);
+  if (bad.position < atomic_load(&j->bad_position)) {
+    atomic_store(&j->bad_position, bad.position);
+    j->bad_bits = bad.bits;
+  }
+  emd__mutex_unlock(&bad_index_mutex);
+}
+
+static emd__bad_index stream_items(const job *j, uint64_t first, uint64_t end) {
+  alignas(EMD__LINE_BYTES) unsigned char tile[TILE_BYTES + 2 * EMD__LINE_BYTES];
+  const uint64_t bytes = j->work->item_bytes, per_tile = TILE_BYTES / bytes;
+  unsigned char *dst = j->work->dst + first * bytes;
+  emd__bad_index bad = EMD__ALL_GOOD;
+  for (uint64_t held = 0; first < end; first += per_tile) {
+    const uint64_t count = emd__min(per_tile, end - first);
+    bad = j->loop(j->work, tile + held, first, count);
+    if (bad.position != EMD__NO_POSITION) break;
+    const uint64_t filled = held + count * bytes;
+    held = first + count < end ? (uintptr_t)(dst + filled) % EMD__LINE_BYTES : 0;
+    j->loops->stream(dst, tile, filled - held);
+    dst += filled - held;
+    if (held) memcpy(tile, tile + filled - held, EMD__LINE_BYTES);
+  }
+  j->loops->fence();
+  return bad;
+}
+
+static void run_items(void *context, uint64_t first, uint64_t end) {
+  job *j = context;
+  if (first > atomic_load(&j->bad_position)) return;
+  const emd__float_state state = emd__cpu_reset_float_state();
+  const emd__bad_index bad = j->streaming
+                                 ? stream_items(j, first, end)
+                                 : j->loop(j->work, j->work->dst + first * j->work->item_bytes, first, end - first);
+  emd__cpu_restore_float_state(state);
+  if (bad.position != EMD__NO_POSITION) note_bad_index(j, bad);
+}
+
+static emd__bad_index run(const emd__work *work, const emd__loops *loops, emd__loop *loop, emd__plan plan,
+                          emd__task_range *task) {
+  job j = {.work = work, .loops = loops, .loop = loop, .streaming = plan.streaming, .bad_position = EMD__NO_POSITION};
+  emd__parallel_for(work->count, plan.grain, task, &j);
+  return (emd__bad_index){j.bad_position, j.bad_bits};
+}
+
+/* Reading any of a line costs all of it. */
+static emd__plan plan_linear(const emd__work *work) {
+  const uint64_t traffic = work->count * (work->item_bytes + emd__min(work->src_step, EMD__LINE_BYTES));
+  return emd__plan_for(work->count, traffic, traffic);
+}
+
+emd__bad_index emd__compute_copy(const emd__work *work) {
+  emd__bulk_move(work->dst, work->src, work->count * work->item_bytes);
+  return EMD__ALL_GOOD;
+}
+
+emd__bad_index emd__compute_strided(const emd__work *work) {
+  if (work->src_step == work->item_bytes) return emd__compute_copy(work);
+  if (work->src_step == 0) {
+    emd__bulk_fill(work->dst, work->count * work->item_bytes, work->src, (uint32_t)work->item_bytes);
+    return EMD__ALL_GOOD;
+  }
+  const emd__loops *loops = emd__current_loops();
+  return run(work, loops, loops->strided, plan_linear(work), run_items);
+}
+
+emd__bad_index emd__compute_convert(const emd__work *work) {
+  const bool both_integers = !emd__is_real(work->dst_type) && !emd__is_real(work->src_type);
+  if (both_integers ? work->item_bytes == work->src_step : work->dst_type == work->src_type)
+    return emd__compute_copy(work);
+  const emd__loops *loops = emd__current_loops();
+  return run(work, loops, loops->convert, plan_linear(work), run_items);
+}
+
+/* Rows that do not fit in a tile are copies in their own right. */
+static void run_long_rows(void *context, uint64_t first, uint64_t end) {
+  job *j = context;
+  const emd__work *work = j->work;
+  const uint64_t bytes = work->item_bytes;
+  for (uint64_t i = first; i < end; i++) {
+    const uint64_t row = emd__load_index(work->index, i, work->index_bytes);
+    if (row >= work->index_limit) {
+      note_bad_index(j, (emd__bad_index){i, row});
+      break;
+    }
+    if (j->streaming)
+      j->loops->stream(work->dst + i * bytes, work->src + row * bytes, bytes);
+    else
+      memcpy(work->dst + i * bytes, work->src + row * bytes, bytes);
+  }
+  j->loops->fence();
+}
+
+emd__bad_index emd__compute_gather(const emd__work *work) {
+  const uint64_t out_bytes = work->count * work->item_bytes, index_bytes = work->count * work->index_bytes;
+  const uint64_t read_bytes = work->count * emd__max(work->item_bytes, EMD__LINE_BYTES);
+  const uint64_t table_bytes = emd__min(work->index_limit * work->item_bytes, read_bytes);
+  const emd__plan plan =
+      emd__plan_for(work->count, out_bytes + index_bytes + read_bytes, out_bytes + index_bytes + table_bytes);
+  emd__work tuned = *work;
+  tuned.prefetch = work->index_limit * work->item_bytes > emd__cpu_get_caches().core_bytes;
+  const emd__loops *loops = emd__current_loops();
+  return run(&tuned, loops, loops->gather, plan, work->item_bytes > TILE_BYTES ? run_long_rows : run_items);
+}
+
+/* ---- sum ---- */
+
+/* Chunks depend on the count alone, and their totals are added in order, so the threads cannot change the result. */
+enum { CHUNK_UNIT = 1 << 14, MAX_CHUNKS = 512 };
+
+typedef struct reduction {
+  const emd__work *work;
+  const emd__loops *loops;
+  uint64_t chunk_length;
+  emd__total *totals;
+} reduction;
+
+static void sum_chunks(void *context, uint64_t first, uint64_t end) {
+  const reduction *r = context;
+  const emd__float_state state = emd__cpu_reset_float_state();
+  for (uint64_t chunk = first; chunk < end; chunk++) {
+    const uint64_t start = chunk * r->chunk_length;
+    r->totals[chunk] = r->loops->sum(r->work, start, emd__min(r->chunk_length, r->work->count - start));
+  }
+  emd__cpu_restore_float_state(state);
+}
+
+/* Which NaN an addition yields varies with the processor. */
+static void store_real_total(unsigned char *dst, const emd__total *totals, uint64_t count) {
+  const emd__float_state state = emd__cpu_reset_float_state();
+  double total = 0;
+  for (uint64_t i = 0; i < count; i++) total += totals[i].real;
+  if (isnan(total)) total = NAN;
+  memcpy(dst, &total, sizeof total);
+  emd__cpu_restore_float_state(state);
+}
+
+static void store_integer_total(unsigned char *dst, const emd__total *totals, uint64_t count) {
+  uint64_t total = 0;
+  for (uint64_t i = 0; i < count; i++) total += totals[i].integer;
+  memcpy(dst, &total, sizeof total);
+}
+
+emd__bad_index emd__compute_sum(const emd__work *work) {
+  emd__total totals[MAX_CHUNKS];
+  const uint64_t chunk_length = (work->count / CHUNK_UNIT / MAX_CHUNKS + 1) * CHUNK_UNIT;
+  const uint64_t chunks = (work->count + chunk_length - 1) / chunk_length;
+  const uint64_t bytes = work->count * work->src_step;
+  emd__parallel_for(chunks, emd__plan_for(chunks, bytes, bytes).grain, sum_chunks,
+                    &(reduction){work, emd__current_loops(), chunk_length, totals});
+  (emd__is_real(work->src_type) ? store_real_total : store_integer_total)(work->dst, totals, chunks);
+  return EMD__ALL_GOOD;
+}
