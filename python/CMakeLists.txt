@@ -1,0 +1,33 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(SWIG 4.5 REQUIRED COMPONENTS python)
+
+# A checkout's package is used where it lies, so that an edit needs no install. A wheel is built out of the way.
+if(SKBUILD)
+  set(package ${CMAKE_CURRENT_BINARY_DIR})
+else()
+  set(package ${CMAKE_CURRENT_SOURCE_DIR}/emdev)
+endif()
+
+set(interfaces ${PROJECT_SOURCE_DIR}/bindings/swig)
+add_custom_command(
+  OUTPUT core_wrap.c ${package}/_core.pyi
+  COMMAND ${SWIG_EXECUTABLE} -python -builtin -O -typehints -Werror -pyifile _core.pyi -I${PROJECT_SOURCE_DIR}/include
+          -outdir ${CMAKE_CURRENT_BINARY_DIR} -o core_wrap.c ${interfaces}/python.i
+  COMMAND Python::Interpreter ${interfaces}/python_stub.py _core.pyi ${package}/_core.pyi
+  DEPENDS ${interfaces}/python.i ${interfaces}/python_stub.py ${PROJECT_SOURCE_DIR}/include/emdev.h
+  VERBATIM)
+
+Python_add_library(emdev_python MODULE WITH_SOABI core_wrap.c ${interfaces}/python_host_functions.c)
+target_include_directories(emdev_python PRIVATE ${interfaces})
+target_link_libraries(emdev_python PRIVATE emdev)
+target_compile_options(emdev_python PRIVATE -fno-plt)
+set_source_files_properties(core_wrap.c PROPERTIES COMPILE_OPTIONS "-Wno-shadow;-Wno-unused-parameter")
+set_target_properties(emdev_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
+                                              INSTALL_RPATH $ORIGIN/lib)
+
+if(SKBUILD)
+  install(TARGETS emdev_python DESTINATION emdev COMPONENT python)
+  install(FILES ${package}/_core.pyi DESTINATION emdev COMPONENT python)
+  # A wheel holds no symbolic links, so the library goes in once, under its SONAME.
+  install(PROGRAMS $<TARGET_FILE:emdev> RENAME $<TARGET_SONAME_FILE_NAME:emdev> DESTINATION emdev/lib COMPONENT python)
+endif()

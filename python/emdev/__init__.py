@@ -1,0 +1,70 @@
+"""An emulator of accelerator memory. Start with `Device`."""
+
+from . import _version, kernels, settings, types
+from ._array import Array, Box, PinnedArray
+from ._device import Device, DeviceInfo, create_devices
+from ._mapping import Access, Block, Reservation
+from ._native import Kernel
+from ._pointers import MemoryKind, PointerInfo, pointer_info
+from ._profile import KernelRecord, L2Counters, Profile
+from ._stream import Event, Stream
+from .errors import (
+    DeadlockError,
+    Error,
+    HostResourcesError,
+    InUseError,
+    InvalidAddressError,
+    InvalidHandleError,
+    InvalidValueError,
+    MisalignedError,
+    NoAccessError,
+    NotFoundError,
+    NotInitializedError,
+    NotReadyError,
+    NotSupportedError,
+    OutOfAddressesError,
+    OutOfBoundsError,
+    OutOfMemoryError,
+)
+
+__version__ = _version.VERSION
+
+__all__ = [
+    "Access",
+    "Array",
+    "Block",
+    "Box",
+    "DeadlockError",
+    "Device",
+    "DeviceInfo",
+    "Error",
+    "Event",
+    "HostResourcesError",
+    "InUseError",
+    "InvalidAddressError",
+    "InvalidHandleError",
+    "InvalidValueError",
+    "Kernel",
+    "KernelRecord",
+    "L2Counters",
+    "MemoryKind",
+    "MisalignedError",
+    "NoAccessError",
+    "NotFoundError",
+    "NotInitializedError",
+    "NotReadyError",
+    "NotSupportedError",
+    "OutOfAddressesError",
+    "OutOfBoundsError",
+    "OutOfMemoryError",
+    "PinnedArray",
+    "PointerInfo",
+    "Profile",
+    "Reservation",
+    "Stream",
+    "create_devices",
+    "kernels",
+    "pointer_info",
+    "settings",
+    "types",
+]

@@ -1,0 +1,114 @@
+"""Reserved addresses, physical blocks, and access to memory."""
+
+from __future__ import annotations
+
+import math
+import operator
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._array import Array, ShapeLike, shape_of
+from ._elements import element_of
+from ._resource import DeviceResource, wrong_type
+from .errors import InvalidHandleError, OutOfBoundsError
+
+if TYPE_CHECKING:
+    from ._device import Device
+
+
+class Access(IntEnum):
+    NONE = _core.ACCESS_NONE
+    READ = _core.ACCESS_READ
+    READ_WRITE = _core.ACCESS_READ_WRITE
+
+
+class Block(DeviceResource):
+    """Physical memory with no address, held until it is both closed and unmapped. Made by `Device.block`."""
+
+    __slots__ = ("_handle", "_nbytes")
+
+    def __init__(self, device: Device, nbytes: int) -> None:
+        self._device = device
+        self._nbytes = operator.index(nbytes)
+        self._handle = _core.block_create(device._handle, nbytes)
+        self._open = True
+
+    def _release(self) -> None:
+        _core.block_destroy(self._handle)
+
+    @property
+    def nbytes(self) -> int:
+        return self._nbytes
+
+    def __repr__(self) -> str:
+        return f"<{'closed ' * self.closed}emdev.Block of {self._nbytes} bytes>"
+
+
+class Reservation(DeviceResource):
+    """Addresses at which blocks can be mapped. Closing it unmaps them. Made by `Device.reserve`.
+
+    Offsets and sizes are in bytes, and a size of None reaches to the end.
+    """
+
+    __slots__ = ("_address", "_nbytes")
+
+    def __init__(self, device: Device, nbytes: int, alignment: int = 0, at: int = 0) -> None:
+        self._device = device
+        self._nbytes = operator.index(nbytes)
+        self._address = _core.address_reserve(device._handle, nbytes, alignment, at)
+        self._open = True
+
+    def _release(self) -> None:
+        if self._device._open:  # otherwise the addresses may be another's by now
+            _core.unmap(self._address, self._nbytes)
+            _core.address_release(self._device._handle, self._address)
+
+    @property
+    def address(self) -> int:
+        return self._address
+
+    @property
+    def nbytes(self) -> int:
+        return self._nbytes
+
+    def _range(self, offset: int, nbytes: int | None) -> tuple[int, int]:
+        if self.closed:
+            raise InvalidHandleError("the reservation is closed")
+        offset = operator.index(offset)
+        nbytes = self._nbytes - offset if nbytes is None else operator.index(nbytes)
+        if not 0 <= offset <= offset + nbytes <= self._nbytes:
+            raise OutOfBoundsError(f"{nbytes} bytes at offset {offset} leave a reservation of {self._nbytes} bytes")
+        return self._address + offset, nbytes
+
+    def map(self, block: Block, offset: int = 0, nbytes: int | None = None, block_offset: int = 0) -> None:
+        """Maps the block from `block_offset` on, with no access for any device until `set_access` grants it."""
+        if not isinstance(block, Block):
+            raise wrong_type("block", "an emdev.Block", block)
+        if nbytes is None:
+            nbytes = max(block._nbytes - operator.index(block_offset), 0)
+        _core.map(*self._range(offset, nbytes), block._handle, block_offset)
+
+    def unmap(self, offset: int = 0, nbytes: int | None = None) -> None:
+        """Removes every mapping in a range, which may have holes but must not cut through a mapping."""
+        _core.unmap(*self._range(offset, nbytes))
+
+    def set_access(
+        self, access: Access, offset: int = 0, nbytes: int | None = None, device: Device | None = None
+    ) -> None:
+        """Sets the access of `device`, or else of the reservation's own, to whole adjacent mappings."""
+        address, nbytes = self._range(offset, nbytes)
+        if not isinstance(device, type(self._device) | None):
+            raise wrong_type("device", "an emdev.Device or None", device)
+        _core.access_set(address, nbytes, (device or self._device)._handle, access)
+
+    def array(self, shape: ShapeLike, dtype: DTypeLike, offset: int = 0) -> Array:
+        """A view of these addresses, usable while memory is mapped there. It keeps the reservation alive."""
+        lengths, element = shape_of(shape), element_of(dtype)
+        address, _ = self._range(offset, math.prod(lengths) * element.itemsize)
+        return Array(self._device, self, address, lengths, element, True)
+
+    def __repr__(self) -> str:
+        return f"<{'closed ' * self.closed}emdev.Reservation of {self._nbytes} bytes at {self._address:#x}>"

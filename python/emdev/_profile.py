@@ -1,0 +1,79 @@
+"""The L2 traffic of kernels."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from . import _core
+from ._resource import DeviceResource
+from ._waiting import wait
+from .errors import NotReadyError
+
+if TYPE_CHECKING:
+    from ._device import Device
+
+
+class L2Counters(NamedTuple):
+    requests: int  # load instructions, one per warp
+    load_sectors: int  # distinct sectors per load request, summed
+    store_sectors: int  # the same for stores
+    hit_sectors: int  # load sectors that were already in the cache
+    dram_read_sectors: int
+    hit_rate: float
+    sector_bytes: int
+
+    @property
+    def sectors_per_request(self) -> float:
+        return self.load_sectors / self.requests if self.requests else 0.0
+
+
+class KernelRecord(NamedTuple):
+    name: str
+    l2: L2Counters
+
+
+class Profile(DeviceResource):
+    """Runs the L2 model over a device's kernels until it is stopped. Made by `Device.profile`.
+
+    Leaving its `with` block only stops it, so that `kernels` can be read afterwards.
+    """
+
+    __slots__ = ("_handle", "_records", "_running")
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._records: dict[int, KernelRecord] = {}
+        self._handle = _core.profile_start(device._handle)
+        self._running = self._open = True
+
+    def _release(self) -> None:
+        _core.profile_destroy(self._handle)
+
+    def stop(self) -> None:
+        """Leaves later launches out. Stopping again does nothing."""
+        if self._running and not self.closed:
+            self._running = False
+            _core.profile_stop(self._handle)
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    @property
+    def kernels(self) -> list[KernelRecord]:
+        """One record for each launch, in order. Waits for those kernels."""
+        indices = range(_core.profile_count(self._handle))
+        for index in indices[len(self._records) :]:
+            wait(self._fetch, index)
+        return [self._records[index] for index in indices]
+
+    def _fetch(self, index: int, timeout_ns: int) -> bool:
+        try:
+            record = _core.profile_get_record(self._handle, index, timeout_ns)
+        except NotReadyError:
+            return False
+        counters = L2Counters._make(getattr(record, field) for field in L2Counters._fields)
+        self._records[index] = KernelRecord(record.name, counters)
+        return True
+
+    def __repr__(self) -> str:
+        return f"<{'closed' if self.closed else 'running' if self._running else 'stopped'} emdev.Profile>"

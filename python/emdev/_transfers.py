@@ -1,0 +1,194 @@
+"""Reading, writing, copying and filling the elements of an array, or of a box in one."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._elements import Element
+from ._resource import Resource, wrong_type
+from ._stream import Stream, finish, stream_handle
+from .errors import InvalidHandleError, InvalidValueError, NotSupportedError
+
+if TYPE_CHECKING:
+    from ._device import Device
+
+Shape = tuple[int, ...]
+
+
+def packed_strides(shape: Shape, itemsize: int) -> Shape:
+    return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def _box(shape: Shape, itemsize: int, dst_strides: Shape, src_strides: Shape) -> _core.box:
+    """Merges the axes that are adjacent on both sides, of which at most three may remain."""
+    axes = [(itemsize, 1, 1)]
+    for length, dst, src in reversed(list(zip(shape, dst_strides, src_strides, strict=True))):
+        inner, inner_dst, inner_src = axes[-1]
+        if (dst, src) == (inner * inner_dst, inner * inner_src):
+            axes[-1] = (inner * length, inner_dst, inner_src)
+        elif length > 1:
+            axes.append((length, dst, src))
+    if len(axes) > 3:
+        raise NotSupportedError(f"a box has at most three dimensions, and this one needs {len(axes)}")
+    axes += [(1, 0, 0)] * (3 - len(axes))
+    box = _core.box()
+    box.width = axes[0][0]
+    box.height, box.dst_row_pitch, box.src_row_pitch = axes[1]
+    box.depth, box.dst_slice_pitch, box.src_slice_pitch = axes[2]
+    return box
+
+
+def _fill_pattern(element: bytes, address: int) -> bytes | None:
+    """The shortest run that repeats to give the element, if the core can fill with it."""
+    size = 1
+    while size <= _core.MAX_PATTERN_BYTES and len(element) % size == 0 and address % size == 0:
+        if element[:size] * (len(element) // size) == element:
+            return element[:size]
+        size *= 2
+    return None
+
+
+class Region:
+    """Typed elements in emulated memory. Work goes on `stream`, or else on the device's default stream."""
+
+    __slots__ = ("_address", "_device", "_element", "_owner", "_shape", "_size")
+    _address: int
+    _device: Device
+    _element: Element
+    _owner: Resource
+    _shape: Shape
+    _size: int
+
+    @property
+    def address(self) -> int:
+        """The device address of the first element."""
+        return self._address
+
+    @property
+    def device(self) -> Device:
+        return self._device
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._element.dtype
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        return self._size
+
+    @property
+    def nbytes(self) -> int:
+        return self._size * self._element.itemsize
+
+    @property
+    def strides(self) -> Shape:
+        return packed_strides(self._shape, self._element.itemsize)
+
+    @property
+    def closed(self) -> bool:
+        return not (self._owner._open and self._device._open)
+
+    def _check_open(self, name: str = "the array") -> None:
+        """The core knows only addresses, and a closed array's may have become another's."""
+        if self.closed:
+            raise InvalidHandleError(f"{name} is closed" if self._device._open else f"the device of {name} is closed")
+
+    def _queue(self, stream: Stream | None) -> int:
+        self._check_open()
+        return stream_handle(stream, self._device)
+
+    def _settle(self, stream: Stream | None) -> int:
+        """Waits as a read must: for the stream, or with none given for the whole device."""
+        queue = self._queue(stream)
+        (self._device if stream is None else stream).synchronize()
+        self._check_open()
+        return queue
+
+    def _box(self, dst_strides: Shape, src_strides: Shape) -> _core.box:
+        return _box(self._shape, self._element.itemsize, dst_strides, src_strides)
+
+    def numpy(self, out: NDArray[Any] | None = None, stream: Stream | None = None) -> NDArray[Any]:
+        """The values, after waiting for `stream`, or with none given for the whole device."""
+        if out is not None:
+            self._check_out(out)
+        queue = self._settle(stream)
+        direct = out is not None and out.flags.c_contiguous and out.dtype == self.dtype
+        host = out if out is not None and direct else np.empty(self._shape, self.dtype)
+        if self._size:
+            _core.read_box(
+                queue, self._address, self._box(packed_strides(self._shape, host.itemsize), self.strides), host
+            )
+            finish(queue)  # a read into pinned memory is only queued
+        if out is None or direct:
+            return host
+        out[...] = host
+        return out
+
+    def _check_out(self, out: NDArray[Any]) -> None:
+        if not isinstance(out, np.ndarray):
+            raise wrong_type("out", "a NumPy array", out)
+        if not np.can_cast(self.dtype, out.dtype, "equiv"):
+            raise TypeError(f"out has dtype {out.dtype}, not {self.dtype}")
+        if out.shape != self._shape:
+            raise InvalidValueError(f"out has shape {out.shape}, not {self._shape}")
+        if not out.flags.writeable:
+            raise InvalidValueError("out is read-only")
+
+    def write(self, data: ArrayLike, stream: Stream | None = None) -> None:
+        """Queues a copy of host data of the same shape. Unless it is pinned, the data may change straight away."""
+        if isinstance(data, np.ndarray):
+            host = data.astype(self.dtype, order="C", casting="same_kind", subok=False, copy=False)
+        else:
+            host = np.asarray(data, self.dtype, order="C")
+        if host.shape != self._shape:
+            raise InvalidValueError(f"data has shape {host.shape}, not {self._shape}")
+        queue = self._queue(stream)
+        if self._size:
+            _core.write_box(
+                queue, self._address, self._box(self.strides, packed_strides(self._shape, host.itemsize)), host
+            )
+
+    def copy_from(self, src: Region, stream: Stream | None = None) -> None:
+        """Queues a copy from an array or box of the same shape and dtype, on any device."""
+        if not isinstance(src, Region):
+            raise wrong_type("src", "an emdev array or box", src)
+        if src.dtype != self.dtype:
+            raise TypeError(f"src has dtype {src.dtype}, not {self.dtype}")
+        if src._shape != self._shape:
+            raise InvalidValueError(f"src has shape {src._shape}, not {self._shape}")
+        queue = self._queue(stream)
+        src._check_open("src")
+        if not self._size:
+            return
+        box = self._box(self.strides, src.strides)
+        if box.height == 1:  # only this call allows overlap
+            _core.copy(queue, self._address, src._address, box.width)
+        else:
+            _core.copy_box(queue, self._address, src._address, box)
+
+    def fill(self, value: object, stream: Stream | None = None) -> None:
+        """Queues setting every element to `value`, which for a vector type may be a tuple."""
+        element = np.zeros((), self.dtype)
+        element[()] = value
+        self._fill(element, stream)
+
+    def _fill(self, element: NDArray[Any], stream: Stream | None) -> None:
+        queue = self._queue(stream)
+        pattern = _fill_pattern(element.tobytes(), self._address)
+        if pattern is None:
+            self.write(np.broadcast_to(element, self._shape), stream)
+        elif self._size:
+            _core.fill_box(queue, self._address, self._box(self.strides, self.strides), pattern)
