@@ -1,0 +1,9 @@
+/* Everything that a native kernel can use. */
+#ifndef EMD_SIMT_ASC_SIMT_H
+#define EMD_SIMT_ASC_SIMT_H
+
+#include "asc_bf16.h"
+#include "asc_fp16.h"
+#include "device_functions.h"
+
+#endif
