@@ -10,6 +10,8 @@ target_compile_definitions(emdev_objects PUBLIC _GNU_SOURCE)
 target_compile_options(emdev_objects PRIVATE -Wmissing-prototypes -fno-plt -fno-semantic-interposition)
 target_link_libraries(emdev_objects PUBLIC Threads::Threads PkgConfig::FFI ${CMAKE_DL_LIBS})
 include(kernels/instruction_sets.cmake OPTIONAL)
+# gcc remarks that it passed 32-byte alignments differently before version 4.6.
+set_source_files_properties(native/invoke.c PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 
 add_library(emdev SHARED)
 add_library(emdev::emdev ALIAS emdev)

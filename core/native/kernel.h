@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/handles.h"
+#include "native/invoke.h"
+
+/* Outlives its handle while launches are queued. */
+typedef struct emd__kernel {
+  emd__object object;
+  uint64_t references;
+  struct emd__kernel *next_retired;
+  void *library;           /* NULL if the caller gave the function's address */
+  _Atomic float thread_ns; /* what one thread took in the latest launch of several blocks; infinite before that */
+  char name[sizeof((emd_kernel_info *)0)->name];
+  emd__callee callee;
+} emd__kernel;
+
+extern const emd__class emd__kernel_class;
+
+void emd__kernel_release(emd__kernel *kernel);

@@ -1,0 +1,89 @@
+/* Checking a launch, and queueing it. */
+#include "native/launch.h"
+
+#include <string.h>
+
+#define DIM3_FORMAT "%u x %u x %u"
+#define DIM3(d) (d).x, (d).y, (d).z
+
+static emd_status check_extent(const char *what, emd_dim3 size, emd_dim3 limit, uint64_t total_limit,
+                               const char *unit) {
+  if (!size.x || !size.y || !size.z)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "the %s is " DIM3_FORMAT ", but each size must be at least 1", what,
+                     DIM3(size));
+  uint64_t total;
+  if (__builtin_mul_overflow((uint64_t)size.x * size.y, size.z, &total) || total > total_limit)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "the %s is " DIM3_FORMAT ", but the device allows at most %" PRIu64 " %s",
+                     what, DIM3(size), total_limit, unit);
+  if (size.x > limit.x || size.y > limit.y || size.z > limit.z)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "the %s is " DIM3_FORMAT ", but the device allows at most " DIM3_FORMAT,
+                     what, DIM3(size), DIM3(limit));
+  return EMD_OK;
+}
+
+/* As in C, a pointer may also be just past the end of its memory. */
+static emd_status acquire_argument(const emd__device *device, const char *role, emd_addr address, emd__span *out_span) {
+  if (emd__span_acquire_around(device, role, address, out_span) == EMD_OK) return EMD_OK;
+  if (emd__span_acquire_around(device, role, address - 1, out_span) == EMD_OK) return EMD_OK;
+  return emd__span_acquire_around(device, role, address, out_span); /* again, for its sentence */
+}
+
+static emd_status translate_pointer(emd__launch *launch, uint32_t index) {
+  const emd__parameter *parameter = &launch->kernel->callee.signature.parameters[index];
+  emd_addr address;
+  memcpy(&address, launch->arguments + parameter->offset, sizeof address);
+  if (!address) return EMD_OK;
+
+  emd__op *op = &launch->op;
+  emd__span *span = op->spans, *const end = op->spans + op->span_count;
+  while (span < end && address - span->address >= span->bytes) span++;
+  if (span == end) {
+    EMD__TRY(acquire_argument(op->device, parameter->role, address, span));
+    launch->parameter_of_span[op->span_count++] = (uint8_t)index;
+  }
+  const unsigned char *window = span->host + (address - span->address);
+  memcpy(launch->arguments + parameter->offset, (const void *)&window, sizeof window);
+  return EMD_OK;
+}
+
+static emd_status prepare(emd__launch *launch, const void *arguments, uint64_t argument_bytes) {
+  const emd__spec *spec = &launch->op.device->spec;
+  const emd__signature *signature = &launch->kernel->callee.signature;
+  EMD__TRY(check_extent("grid", launch->grid, spec->max_grid, spec->max_grid_blocks, "blocks"));
+  EMD__TRY(check_extent("block", launch->block, spec->max_block, spec->max_block_threads, "threads"));
+  if (argument_bytes < signature->used_bytes || argument_bytes > signature->bytes)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "%s takes %u bytes of arguments, not %" PRIu64, launch->kernel->name,
+                     signature->bytes, argument_bytes);
+  if (!signature->count) return EMD_OK;
+  EMD__REQUIRE(arguments);
+  memcpy(launch->arguments, arguments, signature->used_bytes);
+  for (uint32_t i = 0; i < signature->count; i++)
+    if (signature->parameters[i].kind == EMD_PARAMETER_POINTER) EMD__TRY(translate_pointer(launch, i));
+  return EMD_OK;
+}
+
+static emd_status run(emd__op *op) { return emd__grid_run((emd__launch *)op); }
+static void dispose(emd__op *op) { emd__kernel_release(((emd__launch *)op)->kernel); }
+static const emd__op_kind launch_kind = {run, dispose};
+
+static emd_status submit(emd_stream stream_handle, emd_kernel kernel_handle, emd_dim3 grid, emd_dim3 block,
+                         const void *arguments, uint64_t argument_bytes) {
+  EMD__FIND(emd__stream, stream, stream_handle);
+  EMD__FIND(emd__kernel, kernel, kernel_handle);
+  const emd__signature *signature = &kernel->callee.signature;
+  const size_t bytes = sizeof(emd__launch) + (signature->used_bytes + 7) / 8 * sizeof(uint64_t);
+  emd__launch *launch = emd__op_create(stream, &launch_kind, bytes, signature->count);
+  if (!launch) return EMD_ERROR_HOST_RESOURCES;
+  kernel->references++;
+  launch->kernel = kernel;
+  launch->grid = grid;
+  launch->block = block;
+  launch->op.weight = EMD__USER_KERNEL;
+  launch->op.kernel_name = kernel->name;
+  return emd__op_submit(&launch->op, prepare(launch, arguments, argument_bytes));
+}
+
+emd_status emd_launch(emd_stream stream, emd_kernel kernel, emd_dim3 grid, emd_dim3 block, const void *arguments,
+                      uint64_t argument_bytes) {
+  return EMD__CALL(submit(stream, kernel, grid, block, arguments, argument_bytes));
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "exec/op.h"
+#include "native/kernel.h"
+
+/* One span per distinct piece of memory that the pointer arguments point into. */
+typedef struct emd__launch {
+  emd__op op;
+  emd__kernel *kernel;
+  emd_dim3 grid, block;
+  uint8_t parameter_of_span[EMD_MAX_PARAMETERS]; /* the first that points into it */
+  unsigned char arguments[];                     /* with windows in place of device addresses */
+} emd__launch;
+
+/* Runs every thread, without the lock. Of several faults it returns the first in block order. */
+emd_status emd__grid_run(const emd__launch *launch);

@@ -1,0 +1,22 @@
+/* A worker is one host thread's part in one launch. It runs kernel threads and serves their asc_* accesses.
+ * All of this runs without the lock. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "native/launch.h"
+#include "native/span_cache.h"
+#include "native/warp_log.h"
+#include "simt_api/detail/abi.h"
+
+typedef struct emd__worker {
+  emd_simt_position position;             /* first, as emd_simt_current points here */
+  const emd__span *windows, *windows_end; /* the arguments' memory; none if the device has no cached loads */
+  emd__warp_log *log;                     /* under a profile */
+  uint32_t lane;                          /* under a profile */
+  uint64_t block;
+  const emd__launch *launch;
+  emd__span_cache followed;
+  emd_status fault;
+  jmp_buf on_fault; /* where a bad access goes, with `fault` and the sentence set */
+} emd__worker;
