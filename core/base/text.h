@@ -1,15 +1,24 @@
 /* Reading and writing the small texts of specs, settings and messages. None of this needs the lock. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/status.h"
 
 /* Cuts white space and a byte-order mark from the ends of `text`, in place. */
 char *emd__trim(char *text);
 
+/* Copies, trimmed and in lower case. `what` names the text if it does not fit. */
+emd_status emd__normalize(const char *what, const char *text, char *out_text, size_t capacity);
+
+/* Copies as much as fits, and never part of a UTF-8 character. `capacity` is at least 1. */
+void emd__copy_text(char *out_text, size_t capacity, const char *text);
+
+/* For a buffer that a user passed. */
+emd_status emd__check_text_buffer(const char *out_text, uint64_t text_capacity);
+
+/* Decimal digits and nothing else. */
 bool emd__parse_number(const char *text, uint64_t *out);
 
-/* "4096", "8G", "8 GiB", "1.5gb". Units are binary however they are spelled, as in the vendors' own figures. */
+/* "4096", "8g", "8 gib", "1.5gb". Units are binary however they are spelled, as in the vendors' own figures. */
 bool emd__parse_size(const char *text, uint64_t *out_bytes);
 
 typedef struct emd__size_text {

@@ -17,7 +17,7 @@ typedef struct emd__device {
   uint64_t address_bytes; /* of address space in use */
   uint64_t next_cache_address;
 
-  emd__link streams; /* the one last given work is last */
+  emd__link busy_streams; /* with work that the host has not waited for; the one last given work is last */
   struct emd__stream *default_stream;
 } emd__device;
 

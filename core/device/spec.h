@@ -4,6 +4,12 @@
 #include "base/status.h"
 #include "cache/l2.h"
 
+/* Device addresses end here. */
+#define EMD__ADDRESS_LIMIT (UINT64_C(256) << 40)
+
+/* The unit in which devices hand out memory and addresses. */
+#define EMD__GRANULE (UINT64_C(2) << 20)
+
 typedef struct emd__spec {
   const char *profile;
   const char *name;
@@ -15,6 +21,9 @@ typedef struct emd__spec {
   uint64_t max_grid_blocks;
   bool cached_loads;
 } emd__spec;
+
+/* Ends with an entry whose `profile` is NULL. The first is the default. */
+extern const emd__spec emd__profiles[];
 
 /* One entry per device. */
 emd_status emd__spec_parse(const char *text, emd__spec out_specs[EMD_MAX_DEVICES], uint32_t *out_count);

@@ -8,10 +8,10 @@
 #pragma once
 
 #include "base/call.h"
+#include "exec/clock.h"
 #include "memory/span.h"
 
 typedef struct emd__op emd__op;
-typedef struct emd__stream emd__stream;
 
 extern const emd__class emd__stream_class;
 
@@ -46,9 +46,13 @@ struct emd__op {
   emd__span *spans;        /* the memory that it touches */
   uint32_t span_count;
 
+  emd__point awaited; /* what must finish first, besides the ops before it; may be empty */
+
   emd__op *next;
   uint64_t tick;          /* its place in the stream, from 1 */
   uint64_t held_until_ns; /* by the schedule, unless someone asks for it first */
+  emd_status fault;
+  char *fault_message;
 };
 
 /* A zeroed op of `bytes` with room for `max_spans`, or NULL with the sentence stored. */
@@ -61,3 +65,7 @@ emd_status emd__op_add_span(emd__op *op, emd__agent agent, const char *role, emd
 /* Queues the op if `prepared` is EMD_OK, and otherwise frees it and returns that. It may release the lock for a while,
  * and the op may be gone when it returns. */
 emd_status emd__op_submit(emd__op *op, emd_status prepared);
+
+/* The two steps of freeing an op. One that faulted takes the second only when the fault is reported. */
+void emd__op_dispose(emd__op *op);
+void emd__op_free(emd__op *op);

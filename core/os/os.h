@@ -25,14 +25,16 @@ uint64_t emd__os_address_limit(void);
 /* Sparse, zeroed, private pages that start on a huge page: at `hint` if that is free. NULL on failure. */
 void *emd__os_map(uint64_t hint, uint64_t bytes, emd__protection protection);
 
-/* Takes exactly these addresses, inaccessibly. Fails with EEXIST if the host uses any of them. */
+/* Takes exactly these addresses, inaccessibly, unless the host uses any of them. */
 bool emd__os_claim(uint64_t address, uint64_t bytes);
 
 void emd__os_unmap(void *pages, uint64_t bytes);
 void emd__os_prefer_huge_pages(void *pages, uint64_t bytes);
+void emd__os_keep_from_children(void *pages, uint64_t bytes);
+void emd__os_keep_from_core_dumps(void *pages, uint64_t bytes);
 
 /* Both leave fresh zeroed pages, and are safe while other threads touch them. Discarding needs private pages and
- * keeps their page tables; replacing works on any pages. */
+ * keeps their page tables; replacing works on any pages, and keeps them from core dumps. */
 void emd__os_discard(void *pages, uint64_t bytes);
 bool emd__os_replace(void *pages, uint64_t bytes);
 
@@ -41,6 +43,12 @@ int emd__os_file_create(void);
 bool emd__os_file_resize(int file, uint64_t bytes);
 bool emd__os_file_map(void *pages, uint64_t bytes, int file, uint64_t offset);
 void emd__os_file_discard(int file, uint64_t offset, uint64_t bytes);
+
+/* ---- Loaded code (modules.c) ---- */
+
+/* The file that holds the code, or NULL, and the address as that file's debug information has it. Takes the loader's
+ * lock, under which a library's constructor may call emdev: never call it with the core's lock. */
+const char *emd__os_module_of(uint64_t code_address, uint64_t *out_offset);
 
 /* ---- Threads and time (threads.c) ---- */
 

@@ -1,0 +1,88 @@
+#include "base/sites.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/call.h"
+#include "base/text.h"
+
+/* No return address has this bit. The other bits index `positions`. */
+#define POSITION_BIT (UINT64_C(1) << 62)
+
+enum { MAX_FILE_BYTES = 4096, MAX_POSITIONS = 1 << 24 };
+
+typedef struct position {
+  const char *file;
+  uint32_t line;
+  uint32_t index;
+} position;
+
+/* Positions are never forgotten, as any allocation may still hold a token. */
+static void *position_tree;
+static position **positions;
+static uint32_t position_count;
+
+static int compare_positions(const void *left, const void *right) {
+  const position *a = left, *b = right;
+  if (a->line != b->line) return a->line < b->line ? -1 : 1;
+  return strcmp(a->file, b->file);
+}
+
+static position *remember(const position *key) {
+  if ((position_count & (position_count - 1)) == 0) {
+    position **const grown = realloc(positions, (2 * (size_t)position_count + 1) * sizeof(position *));
+    if (!grown) return NULL;
+    positions = grown;
+  }
+  position *const entry = malloc(sizeof *entry + strlen(key->file) + 1);
+  if (!entry) return NULL;
+  *entry = (position){strcpy((char *)(entry + 1), key->file), key->line, position_count};
+  if (tsearch(entry, &position_tree, compare_positions)) return positions[position_count++] = entry;
+  free(entry);
+  return NULL;
+}
+
+static emd_status create_site(const char *file, uint32_t line, emd_site *out_site) {
+  EMD__REQUIRE(file);
+  EMD__REQUIRE(out_site);
+  if (strnlen(file, MAX_FILE_BYTES) == MAX_FILE_BYTES)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "a file name must be shorter than %d bytes", MAX_FILE_BYTES);
+  const position key = {.file = file, .line = line};
+  position *const *const known = tfind(&key, &position_tree, compare_positions);
+  if (!known && position_count == MAX_POSITIONS)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "a process can have at most %d source positions", MAX_POSITIONS);
+  const position *const entry = known ? *known : remember(&key);
+  if (!entry) return emd__fail_host("memory for a call site");
+  *out_site = POSITION_BIT | entry->index;
+  return EMD_OK;
+}
+
+emd_status emd_site_create(const char *file, uint32_t line, emd_site *out_site) {
+  return EMD__CALL(create_site(file, line, out_site));
+}
+
+static emd_status find_position(emd_site site, const position **out_position) {
+  const uint64_t index = site ^ POSITION_BIT;
+  *out_position = index < position_count ? positions[index] : NULL;
+  return EMD_OK;
+}
+
+void emd__site_describe(emd_site site, char *out_text, size_t capacity) {
+  char text[MAX_FILE_BYTES + 32] = "an unknown place";
+  const position *source = NULL;
+  (void)EMD__CALL(find_position(site, &source));
+  uint64_t offset;
+  const char *const module = source ? NULL : emd__os_module_of(site, &offset);
+  if (source) snprintf(text, sizeof text, "%s:%" PRIu32, source->file, source->line);
+  /* One byte back is inside the call itself, so addr2line gives the caller's line. */
+  if (module) snprintf(text, sizeof text, "%s+0x%" PRIx64, basename(module), offset - 1);
+  emd__copy_text(out_text, capacity, text);
+}
+
+emd_status emd_site_describe(emd_site site, char *out_text, uint64_t text_capacity) {
+  EMD__TRY(emd__check_text_buffer(out_text, text_capacity));
+  emd__site_describe(site, out_text, text_capacity);
+  return EMD_OK;
+}

@@ -1,0 +1,86 @@
+/* Nothing here depends on the locale, which belongs to the user's program. */
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define SPACE " \t\r\n"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+char *emd__trim(char *text) {
+  if (strncmp(text, BYTE_ORDER_MARK, 3) == 0) text += 3;
+  text += strspn(text, SPACE);
+  char *end = text + strlen(text);
+  while (end > text && strchr(SPACE, end[-1])) *--end = '\0';
+  return text;
+}
+
+emd_status emd__normalize(const char *what, const char *text, char *out_text, size_t capacity) {
+  if (strnlen(text, capacity) == capacity)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "%s must be shorter than %zu bytes", what, capacity);
+  const char *from = emd__trim(strcpy(out_text, text));
+  for (; *from; from++) *out_text++ = (char)(*from >= 'A' && *from <= 'Z' ? *from - 'A' + 'a' : *from);
+  *out_text = '\0';
+  return EMD_OK;
+}
+
+void emd__copy_text(char *out_text, size_t capacity, const char *text) {
+  size_t length = strnlen(text, capacity - 1);
+  while (length > 0 && (text[length] & 0xC0) == 0x80) length--;
+  memcpy(out_text, text, length);
+  out_text[length] = '\0';
+}
+
+emd_status emd__check_text_buffer(const char *out_text, uint64_t text_capacity) {
+  EMD__REQUIRE(out_text);
+  return text_capacity ? EMD_OK : emd__fail(EMD_ERROR_INVALID_VALUE, "text_capacity is 0");
+}
+
+/* Appends the digits at *text to *value. Gives how many there were, or -1 on overflow. */
+static int read_digits(const char **text, uint64_t *value) {
+  int count = 0;
+  for (; **text >= '0' && **text <= '9'; ++*text, count++)
+    if (__builtin_mul_overflow(*value, 10, value) || __builtin_add_overflow(*value, **text - '0', value)) return -1;
+  return count;
+}
+
+bool emd__parse_number(const char *text, uint64_t *out) {
+  *out = 0;
+  return read_digits(&text, out) > 0 && !*text;
+}
+
+bool emd__parse_size(const char *text, uint64_t *out_bytes) {
+  static const char units[] = "kmgt";
+  uint64_t digits = 0;
+  if (read_digits(&text, &digits) <= 0) return false;
+  const bool has_point = *text == '.';
+  text += has_point;
+  int decimals = read_digits(&text, &digits);
+  text += strspn(text, SPACE);
+
+  const char *const unit = *text ? strchr(units, *text) : NULL;
+  if (unit) text += text[1] == 'i' ? 2 : 1;
+  text += *text == 'b';
+  if (*text || decimals < 0 || (has_point && !unit)) return false;
+
+  unsigned __int128 bytes = (unsigned __int128)digits << (unit ? 10 * (unit - units + 1) : 0);
+  while (decimals--) bytes /= 10;
+  *out_bytes = (uint64_t)bytes;
+  return bytes <= UINT64_MAX;
+}
+
+emd__size_text emd__format_size(uint64_t bytes) {
+  static const char prefixes[] = "KMGTPE";
+  emd__size_text size;
+  if (bytes < 1024) {
+    snprintf(size.text, sizeof size.text, "%" PRIu64 " byte%s", bytes, bytes == 1 ? "" : "s");
+    return size;
+  }
+  const int power = (63 - __builtin_clzll(bytes)) / 10;
+  const unsigned tenths = (unsigned)((unsigned __int128)bytes * 10 >> (10 * power));
+  if (bytes << (64 - 10 * power) == 0)
+    snprintf(size.text, sizeof size.text, "%u %ciB", tenths / 10, prefixes[power - 1]);
+  else
+    snprintf(size.text, sizeof size.text, "%u.%u %ciB", tenths / 10, tenths % 10, prefixes[power - 1]);
+  return size;
+}

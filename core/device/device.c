@@ -1,0 +1,118 @@
+#include "device/device.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "device/settings.h"
+#include "exec/stream.h"
+#include "memory/capacity.h"
+#include "memory/region.h"
+
+static uint64_t ordinals_in_use;
+
+void emd__device_release(emd__device *device) {
+  if (--device->references == 0) free(device);
+}
+
+static void close_device(emd__object *object) {
+  emd__device *const device = (emd__device *)object;
+  while (!emd__link_is_alone(&device->objects))
+    emd__object_close(EMD__OWNER(device->objects.next, emd__object, sibling));
+  emd__streams_abandon(device);
+  emd__regions_abandon(device);
+  ordinals_in_use &= ~(UINT64_C(1) << device->ordinal);
+  emd__device_release(device);
+}
+
+const emd__class emd__device_class = {"device", close_device};
+
+static emd_status open_device(const emd__spec *spec, emd__device **out_device) {
+  if (ordinals_in_use == UINT64_MAX)
+    return emd__fail(EMD_ERROR_HOST_RESOURCES, "a process can have at most %d devices at once", EMD_MAX_DEVICES);
+  emd__device *const device = malloc(sizeof *device);
+  if (!device) return emd__fail_host("memory for a device");
+  *device = (emd__device){.spec = *spec, .ordinal = (uint32_t)__builtin_ctzll(~ordinals_in_use), .references = 1};
+  emd__link_init(&device->objects);
+  emd__link_init(&device->regions);
+  emd__link_init(&device->busy_streams);
+
+  emd_status status = emd__object_open(&device->object, &emd__device_class, NULL);
+  if (status != EMD_OK) {
+    free(device);
+    return status;
+  }
+  ordinals_in_use |= emd__device_bit(device);
+  status = emd__stream_open(device, &device->default_stream);
+  if (status == EMD_OK)
+    *out_device = device;
+  else
+    emd__object_close(&device->object);
+  return status;
+}
+
+static emd_status parse_spec_or_default(const char *spec, emd__spec *out_specs, uint32_t *out_count) {
+  const char *const variable = spec ? NULL : emd__variable("EMDEV_DEVICES");
+  if (!variable) return emd__spec_parse(spec ? spec : emd__profiles->profile, out_specs, out_count);
+  const emd_status status = emd__spec_parse(variable, out_specs, out_count);
+  return status == EMD_OK ? EMD_OK : emd__fail(status, "EMDEV_DEVICES: %s", emd_last_error());
+}
+
+static emd_status create_devices(const char *spec, uint32_t capacity, emd_device *out_devices, uint32_t *out_count) {
+  EMD__REQUIRE(out_devices);
+  EMD__REQUIRE(out_count);
+  emd__spec specs[EMD_MAX_DEVICES];
+  uint32_t count;
+  EMD__TRY(parse_spec_or_default(spec, specs, &count));
+  if (count > capacity)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "%s describes %" PRIu32 " devices, but this call takes %" PRIu32,
+                     spec ? "the spec" : "EMDEV_DEVICES", count, capacity);
+  EMD__TRY(emd__settings_load());
+
+  emd__device *devices[EMD_MAX_DEVICES];
+  for (uint32_t opened = 0; opened < count; opened++) {
+    const emd_status status = open_device(&specs[opened], &devices[opened]);
+    if (status == EMD_OK) continue;
+    while (opened--) emd__object_close(&devices[opened]->object);
+    return status;
+  }
+  emd__refuse_forked_children();
+  for (uint32_t i = 0; i < count; i++) out_devices[i] = devices[i]->object.handle;
+  *out_count = count;
+  return EMD_OK;
+}
+
+static emd_status get_info(emd_device handle, emd_device_info *out_info) {
+  EMD__FIND(emd__device, device, handle);
+  const emd__spec *const spec = &device->spec;
+  emd_device_info info = {
+      .max_block_threads = spec->max_block_threads,
+      .stream = device->default_stream->object.handle,
+      .total_bytes = spec->memory_bytes,
+      .free_bytes = emd__free_bytes(device),
+      .address_space_bytes = spec->address_space_bytes,
+      .granularity = EMD__GRANULE,
+      .l2_bytes = spec->l2.bytes,
+      .l2_line_bytes = spec->l2.line_bytes,
+      .l2_sector_bytes = spec->l2.sector_bytes,
+      .cached_loads = spec->cached_loads,
+  };
+  emd__copy_text(info.profile, sizeof info.profile, spec->profile);
+  emd__copy_text(info.name, sizeof info.name, spec->name);
+  return emd__return_struct(out_info, &info, sizeof info);
+}
+
+emd_status emd_devices_create(const char *spec, uint32_t capacity, emd_device *out_devices, uint32_t *out_count) {
+  return EMD__CALL(create_devices(spec, capacity, out_devices, out_count));
+}
+
+emd_status emd_device_create(const char *spec, emd_device *out_device) {
+  EMD__REQUIRE(out_device);
+  uint32_t count;
+  return EMD__CALL(create_devices(spec, 1, out_device, &count));
+}
+
+emd_status emd_device_destroy(emd_device device) { return EMD__CALL(emd__handle_close(device, &emd__device_class)); }
+
+emd_status emd_device_get_info(emd_device device, emd_device_info *out_info) {
+  return EMD__CALL(get_info(device, out_info));
+}

@@ -1,0 +1,87 @@
+#include "device/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/call.h"
+#include "base/text.h"
+#include "exec/parallel.h"
+#include "exec/schedule.h"
+#include "kernels/isa.h"
+
+enum { TEXT_BYTES = 128 };
+
+typedef struct setting {
+  const char *name, *variable;
+  emd_status (*set)(const char *value);
+  void (*get)(char *out_text, size_t capacity);
+  bool is_loaded;
+} setting;
+
+static setting settings[] = {
+    {"schedule", "EMDEV_SCHEDULE", emd__schedule_set, emd__schedule_get, false},
+    {"isa", "EMDEV_ISA", emd__isa_set, emd__isa_get, false},
+    {"threads", "EMDEV_THREADS", emd__threads_set, emd__threads_get, false},
+};
+enum { SETTING_COUNT = sizeof settings / sizeof *settings };
+
+const char *emd__variable(const char *name) {
+  const char *const value = getenv(name);
+  return value && value[strspn(value, " \t\r\n")] ? value : NULL;
+}
+
+static emd_status assign(setting *entry, const char *value) {
+  char text[TEXT_BYTES];
+  EMD__TRY(emd__normalize("a setting", value, text, sizeof text));
+  EMD__TRY(entry->set(text));
+  entry->is_loaded = true;
+  return EMD_OK;
+}
+
+static emd_status load(setting *entry) {
+  const char *const value = entry->is_loaded ? NULL : emd__variable(entry->variable);
+  const emd_status status = value ? assign(entry, value) : EMD_OK;
+  if (status != EMD_OK) return emd__fail(status, "%s: %s", entry->variable, emd_last_error());
+  entry->is_loaded = true;
+  return EMD_OK;
+}
+
+emd_status emd__settings_load(void) {
+  for (size_t i = 0; i < SETTING_COUNT; i++) EMD__TRY(load(&settings[i]));
+  return EMD_OK;
+}
+
+static emd_status find(const char *name, setting **out_entry) {
+  EMD__REQUIRE(name);
+  char text[TEXT_BYTES];
+  EMD__TRY(emd__normalize("a setting's name", name, text, sizeof text));
+  for (*out_entry = settings; *out_entry < settings + SETTING_COUNT; ++*out_entry)
+    if (strcmp((*out_entry)->name, text) == 0) return EMD_OK;
+  return emd__fail(EMD_ERROR_INVALID_VALUE, "there is no setting \"%s\"; choose schedule, isa or threads", text);
+}
+
+static emd_status set_setting(const char *name, const char *value) {
+  EMD__REQUIRE(value);
+  setting *entry;
+  EMD__TRY(find(name, &entry));
+  return assign(entry, value);
+}
+
+static emd_status get_setting(const char *name, char *out_text, uint64_t text_capacity) {
+  EMD__TRY(emd__check_text_buffer(out_text, text_capacity));
+  setting *entry;
+  EMD__TRY(find(name, &entry));
+  EMD__TRY(load(entry));
+  char text[TEXT_BYTES];
+  entry->get(text, sizeof text);
+  if (strlen(text) >= text_capacity)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "text_capacity must be at least %zu", strlen(text) + 1);
+  strcpy(out_text, text);
+  return EMD_OK;
+}
+
+emd_status emd_setting_set(const char *name, const char *value) { return EMD__CALL(set_setting(name, value)); }
+
+emd_status emd_setting_get(const char *name, char *out_text, uint64_t text_capacity) {
+  return EMD__CALL(get_setting(name, out_text, text_capacity));
+}

@@ -1,0 +1,10 @@
+/* The process-wide settings of emdev.h. */
+#pragma once
+
+#include "base/status.h"
+
+/* Gives each setting that has no value yet the one in its variable. Fails for as long as a variable is wrong. */
+emd_status emd__settings_load(void);
+
+/* The variable's value, or NULL if it is unset or blank. */
+const char *emd__variable(const char *name);

@@ -1,0 +1,75 @@
+#include "device/spec.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "os/os.h"
+
+enum { MAX_SPEC_BYTES = 8192 };
+
+#define invalid(...) emd__fail(EMD_ERROR_INVALID_VALUE, __VA_ARGS__)
+
+static emd_status parse_size(const char *key, const char *value, uint64_t least, uint64_t most, uint64_t *out_bytes) {
+  if (!emd__parse_size(value, out_bytes)) return invalid("%s=%s is not a size, such as 8GiB", key, value);
+  if (*out_bytes >= least && *out_bytes <= most) return EMD_OK;
+  return invalid("%s=%s is not between %s and %s", key, value, EMD__SIZE(least), EMD__SIZE(most));
+}
+
+static emd_status parse_switch(const char *key, const char *value, bool *out_is_on) {
+  *out_is_on = strcmp(value, "1") == 0;
+  return *out_is_on || strcmp(value, "0") == 0 ? EMD_OK : invalid("%s=%s is neither 0 nor 1", key, value);
+}
+
+static emd_status parse_option(char *option, emd__spec *spec) {
+  const char *const key = emd__trim(strsep(&option, "="));
+  if (!option) return invalid("the option \"%s\" is not of the form KEY=VALUE; to join profiles, use +", key);
+  const char *const value = emd__trim(option);
+  if (strcmp(key, "memory") == 0) return parse_size(key, value, EMD__GRANULE, 4 * EMD__TIB, &spec->memory_bytes);
+  if (strcmp(key, "l2") == 0) return parse_size(key, value, EMD__L2_MIN_BYTES, EMD__L2_MAX_BYTES, &spec->l2.bytes);
+  if (strcmp(key, "address-space") == 0)
+    return parse_size(key, value, EMD__GRANULE, EMD__ADDRESS_LIMIT, &spec->address_space_bytes);
+  if (strcmp(key, "cached-loads") == 0) return parse_switch(key, value, &spec->cached_loads);
+  return invalid("there is no option \"%s\"; choose memory, l2, address-space or cached-loads", key);
+}
+
+static emd_status find_profile(const char *name, emd__spec *out_spec) {
+  char known[256] = "";
+  for (const emd__spec *profile = emd__profiles; profile->profile; profile++) {
+    *out_spec = *profile;
+    if (strcmp(name, profile->profile) == 0) return EMD_OK;
+    snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? ", " : "", profile->profile);
+  }
+  return invalid("there is no profile \"%s\"; choose one of %s", name, known);
+}
+
+/* [COUNTx]PROFILE[,KEY=VALUE]... */
+static emd_status parse_group(char *group, emd__spec *out_spec, uint64_t *out_count) {
+  char *name = emd__trim(strsep(&group, ","));
+  *out_count = 1;
+  if (*name >= '0' && *name <= '9' && strchr(name, 'x')) {
+    const char *const count = emd__trim(strsep(&name, "x"));
+    if (!emd__parse_number(count, out_count) || *out_count == 0)
+      return invalid("\"%s\" is not a count of devices", count);
+  }
+  EMD__TRY(find_profile(emd__trim(name), out_spec));
+  while (group) {
+    char *const option = emd__trim(strsep(&group, ","));
+    if (*option) EMD__TRY(parse_option(option, out_spec));
+  }
+  return EMD_OK;
+}
+
+emd_status emd__spec_parse(const char *text, emd__spec out_specs[EMD_MAX_DEVICES], uint32_t *out_count) {
+  char normal[MAX_SPEC_BYTES];
+  EMD__TRY(emd__normalize("a device spec", text, normal, sizeof normal));
+  *out_count = 0;
+  for (char *rest = normal; rest;) {
+    emd__spec spec;
+    uint64_t count;
+    EMD__TRY(parse_group(strsep(&rest, "+"), &spec, &count));
+    if (count > EMD_MAX_DEVICES - *out_count) return invalid("a spec can describe at most %d devices", EMD_MAX_DEVICES);
+    while (count--) out_specs[(*out_count)++] = spec;
+  }
+  return EMD_OK;
+}

@@ -1,0 +1,93 @@
+#include "exec/box.h"
+
+#include "base/bits.h"
+#include "exec/parallel.h"
+#include "kernels/bulk.h"
+#include "os/os.h"
+
+#define TASK_BYTES (256 * EMD__KIB)
+#define ROW_OVERHEAD_BYTES UINT64_C(64)
+
+/* The extent of `count` items of `item_bytes`. A pitch of 0 becomes the packed one. */
+static emd_status measure(const char *side, const char *item, uint64_t item_bytes, uint64_t count, uint64_t packed,
+                          uint64_t *pitch, uint64_t *out_extent) {
+  if (*pitch == 0) *pitch = packed;
+  if (count > 1 && *pitch < item_bytes)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "%s_%s_pitch is %" PRIu64 ", but a %s takes %" PRIu64 " bytes", side,
+                     item, *pitch, item, item_bytes);
+  if (__builtin_mul_overflow(*pitch, count - 1, out_extent) ||
+      __builtin_add_overflow(*out_extent, item_bytes, out_extent))
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "the box is larger than any address space");
+  return EMD_OK;
+}
+
+static emd_status measure_side(const char *name, const emd__rows *rows, emd__side *side) {
+  uint64_t slice_bytes, packed_slice;
+  EMD__TRY(measure(name, "row", rows->width, rows->height, rows->width, &side->row_pitch, &slice_bytes));
+  if (__builtin_mul_overflow(emd__max(side->row_pitch, rows->width), rows->height, &packed_slice))
+    packed_slice = UINT64_MAX;
+  return measure(name, "slice", slice_bytes, rows->depth, packed_slice, &side->slice_pitch, &side->extent);
+}
+
+emd_status emd__rows_from_box(const emd_box *box, emd__rows *out_rows) {
+  EMD__REQUIRE(box);
+  *out_rows = (emd__rows){0};
+  if (!box->width || !box->height || !box->depth) return EMD_OK;
+  *out_rows = (emd__rows){box->width, box->height, box->depth,
+                          .dst = {.row_pitch = box->dst_row_pitch, .slice_pitch = box->dst_slice_pitch},
+                          .src = {.row_pitch = box->src_row_pitch, .slice_pitch = box->src_slice_pitch}};
+  EMD__TRY(measure_side("dst", out_rows, &out_rows->dst));
+  return measure_side("src", out_rows, &out_rows->src);
+}
+
+emd__side emd__rows_packed(const emd__rows *rows, unsigned char *host) {
+  return (emd__side){host, rows->width, rows->width * rows->height, emd__rows_bytes(rows)};
+}
+
+uint64_t emd__rows_cost(const emd__rows *rows) {
+  return emd__rows_bytes(rows) + (rows->height * rows->depth - (rows->depth > 0)) * ROW_OVERHEAD_BYTES;
+}
+
+typedef struct job {
+  const emd__rows *rows;
+  uint32_t pattern_bytes; /* 0 for a copy */
+} job;
+
+static void move_row(const job *work, unsigned char *dst, const unsigned char *src, uint64_t bytes) {
+  if (work->pattern_bytes)
+    emd__bulk_fill(dst, bytes, work->rows->src.host, work->pattern_bytes);
+  else
+    emd__bulk_move(dst, src, bytes);
+}
+
+static unsigned char *row_at(const emd__side *side, uint64_t y, uint64_t z) {
+  return side->host + y * side->row_pitch + z * side->slice_pitch;
+}
+
+static void move_rows(void *context, uint64_t first, uint64_t end) {
+  const job *const work = context;
+  const emd__rows *const rows = work->rows;
+  uint64_t y = first % rows->height, z = first / rows->height;
+  for (uint64_t row = first; row < end; row++) {
+    move_row(work, row_at(&rows->dst, y, z), work->pattern_bytes ? NULL : row_at(&rows->src, y, z), rows->width);
+    if (++y == rows->height) {
+      y = 0;
+      z++;
+    }
+  }
+}
+
+static void run_job(job work) {
+  const emd__rows *const rows = work.rows;
+  const uint64_t bytes = emd__rows_bytes(rows);
+  if (bytes == 0) return;
+  if (rows->dst.extent == bytes && (work.pattern_bytes || rows->src.extent == bytes))
+    move_row(&work, rows->dst.host, rows->src.host, bytes);
+  else
+    emd__parallel_for(rows->height * rows->depth, TASK_BYTES / (rows->width + ROW_OVERHEAD_BYTES) + 1, move_rows,
+                      &work);
+}
+
+void emd__rows_copy(const emd__rows *rows) { run_job((job){rows, 0}); }
+
+void emd__rows_fill(const emd__rows *rows, uint32_t pattern_bytes) { run_job((job){rows, pattern_bytes}); }

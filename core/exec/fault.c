@@ -1,0 +1,65 @@
+#include "exec/fault.h"
+
+#include <stdio.h>
+
+#include "base/sites.h"
+#include "exec/stream.h"
+
+/* Oldest first. */
+static emd__op *faults, **end_of_faults = &faults;
+
+void emd__fault_describe(emd__op *op, emd_status status) {
+  char site[256];
+  emd__site_describe(op->origin.site, site, sizeof site);
+  op->fault = status;
+  if (asprintf(&op->fault_message, "kernel %s: %s (launched on stream %" PRIu64 " by %s at %s)", op->kernel_name,
+               emd_last_error(), op->stream->id, op->origin.call, site) < 0)
+    op->fault_message = NULL;
+}
+
+void emd__fault_keep(emd__op *op) {
+  op->next = NULL;
+  *end_of_faults = op;
+  end_of_faults = &op->next;
+  if (!op->device->object.handle) emd__faults_drop_orphans();
+}
+
+/* Frees the faults that `is_chosen` picks, except the first, which it returns. */
+static emd__op *extract(bool (*is_chosen)(const emd__op *op), uint64_t *out_others) {
+  emd__op *first = NULL, **place = &faults;
+  for (emd__op *op; (op = *place);) {
+    if (!is_chosen(op)) {
+      place = &op->next;
+      continue;
+    }
+    *place = op->next;
+    *out_others += first != NULL;
+    if (first)
+      emd__op_free(op);
+    else
+      first = op;
+  }
+  end_of_faults = place;
+  return first;
+}
+
+static bool is_seen(const emd__op *op) { return op->tick <= op->stream->seen_by_host; }
+
+emd_status emd__faults_report(void) {
+  uint64_t others = 0;
+  emd__op *const op = faults ? extract(is_seen, &others) : NULL;
+  if (!op) return EMD_OK;
+  const emd_status status = op->fault;
+  emd__set_error("%s", op->fault_message ? op->fault_message : "a kernel faulted");
+  if (others) emd__set_error("%s; %" PRIu64 " more faulted after it", emd_last_error(), others);
+  emd__op_free(op);
+  return status;
+}
+
+static bool is_orphan(const emd__op *op) { return !op->device->object.handle; }
+
+void emd__faults_drop_orphans(void) {
+  uint64_t others = 0;
+  emd__op *const op = extract(is_orphan, &others);
+  if (op) emd__op_free(op);
+}

@@ -1,0 +1,92 @@
+#include "exec/queue.h"
+
+#include "base/bits.h"
+#include "exec/fault.h"
+#include "exec/wait.h"
+#include "exec/workers.h"
+#include "observe/notice.h"
+
+/* Only its address matters. */
+static EMD__THREAD_LOCAL char this_thread;
+
+static uint64_t unfinished_ops;
+
+bool emd__queue_is_running_here(const emd__stream *stream) { return stream->runner == &this_thread; }
+
+bool emd__queues_have_work(void) { return unfinished_ops > 0; }
+
+void emd__queue_append(emd__op *op) {
+  emd__stream *const stream = op->stream;
+  op->tick = ++stream->submitted;
+  *(stream->first ? &stream->last->next : &stream->first) = op;
+  stream->last = op;
+  if (!op->held_until_ns) stream->wanted = op->tick;
+  if (op->weight >= EMD__USER_KERNEL || emd__op_is_blocked(op)) stream->last_blocking = op->tick;
+  emd__stream_mark_busy(stream);
+  unfinished_ops++;
+}
+
+/* Sees to it that somebody will come for the stream's first op. */
+static void get_in_line(emd__stream *stream) {
+  const emd__op *const op = stream->first;
+  if (!op || stream->runner || !emd__link_is_alone(&stream->in_line)) return;
+  if (!emd__op_is_blocked(op)) {
+    emd__workers_offer(stream);
+    return;
+  }
+  emd__stream *const awaited = op->awaited.stream;
+  emd__list_append(&awaited->dependants, &stream->in_line);
+  awaited->wake_at = emd__min(awaited->wake_at, op->awaited.tick);
+  /* A thread that sleeps on this stream should now turn to the other, which the schedule may be holding. */
+  if (stream->wake_at != UINT64_MAX) emd__announce_progress();
+}
+
+static void wake_dependants(emd__stream *stream) {
+  stream->wake_at = UINT64_MAX;
+  const emd__link *const last = stream->dependants.previous;
+  for (const emd__link *done = &stream->dependants; done != last;) {
+    emd__stream *const dependant = EMD__OWNER(stream->dependants.next, emd__stream, in_line);
+    done = &dependant->in_line;
+    emd__link_remove(&dependant->in_line);
+    get_in_line(dependant);
+  }
+  emd__announce_progress();
+}
+
+static void execute(emd__op *op) {
+  op->stream->runner = &this_thread;
+  emd__unlock();
+  const emd_status status = op->kind->run(op);
+  if (status != EMD_OK) emd__fault_describe(op, status);
+  if (op->l2) emd__l2_feed_close(op->l2);
+  emd__lock();
+  op->stream->runner = NULL;
+}
+
+static void run_first(emd__stream *stream) {
+  emd__op *const op = stream->first;
+  emd__link_remove(&stream->in_line);
+  if (op->kind->run) execute(op);
+  stream->first = op->next;
+  stream->completed = op->tick;
+  unfinished_ops--;
+  EMD__NOTIFY(EMD__OP_COMPLETED, .op = op);
+  emd__op_dispose(op);
+  if (op->fault != EMD_OK)
+    emd__fault_keep(op);
+  else
+    emd__op_free(op);
+  if (stream->completed >= stream->wake_at) wake_dependants(stream);
+}
+
+static bool can_start(const emd__op *op, uint64_t tick, emd__weight heaviest) {
+  return op && op->tick <= tick && op->weight <= heaviest && !emd__op_is_blocked(op) && !emd__op_is_held(op);
+}
+
+bool emd__queue_run(emd__stream *stream, uint64_t tick, emd__weight heaviest) {
+  if (stream->runner) return false;
+  const uint64_t completed = stream->completed;
+  while (can_start(stream->first, tick, heaviest)) run_first(stream);
+  get_in_line(stream);
+  return stream->completed != completed;
+}

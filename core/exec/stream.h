@@ -1,0 +1,42 @@
+/* A stream: a queue of ops, with its place in the happens-before order. */
+#pragma once
+
+#include "exec/op.h"
+
+/* Outlives its handle while it has ops, or while a clock or a point names it. */
+struct emd__stream {
+  emd__object object;
+  emd__device *device;
+  uint64_t id;
+  uint64_t references;
+
+  /* Ticks: seen_by_host <= completed <= submitted. */
+  uint64_t submitted, completed, seen_by_host;
+  emd__clock *clock;
+  emd__link in_busy_streams; /* with a reference, while seen_by_host < submitted */
+
+  emd__op *first, *last;
+  uint64_t wanted;        /* the schedule no longer holds ops up to this tick */
+  uint64_t last_blocking; /* the latest op that might never end */
+  const void *runner;     /* stands for the thread that is running `first`, if one is */
+
+  emd__link in_line;   /* while `first` is not running: with the workers, or among the dependants of another stream */
+  uint64_t line_round; /* the workers' round when it got in line */
+  emd__link dependants;
+  uint64_t wake_at; /* the first tick that a dependant or a sleeping thread waits for */
+};
+
+emd_status emd__stream_open(emd__device *device, emd__stream **out_stream);
+void emd__stream_release(emd__stream *stream);
+
+/* Whether waiting for the stream could take for ever: it has users' code, or a wait for another stream, still to do. */
+static inline bool emd__stream_may_block(const emd__stream *stream) {
+  return stream->last_blocking > stream->completed;
+}
+
+/* A stream is busy from when it gets work until it is settled, which the host's wait for all of that work does. */
+void emd__stream_mark_busy(emd__stream *stream);
+void emd__stream_settle(emd__stream *stream);
+
+/* For a device that is being destroyed. Its queued work still runs. */
+void emd__streams_abandon(emd__device *device);

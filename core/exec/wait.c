@@ -1,0 +1,136 @@
+#include "exec/wait.h"
+
+#include <stdlib.h>
+
+#include "base/bits.h"
+#include "exec/fault.h"
+#include "exec/queue.h"
+#include "exec/schedule.h"
+#include "exec/workers.h"
+
+#define SPIN_NS UINT64_C(30000)
+
+static _Atomic uint64_t announcements; /* changed under the lock, and watched without it */
+static emd__condition progress = EMD__CONDITION_INIT;
+
+void emd__announce_progress(void) {
+  announcements++;
+  emd__condition_broadcast(&progress);
+}
+
+bool emd__spin_while_equal(const _Atomic uint64_t *word, uint64_t value) {
+  static unsigned cores;
+  if (!cores) cores = emd__os_core_count();
+  if (cores > 1) {
+    emd__unlock();
+    const uint64_t deadline = emd__os_now_ns() + SPIN_NS;
+    while (*word == value && emd__os_now_ns() < deadline) emd__os_relax();
+    emd__lock();
+  }
+  return *word != value;
+}
+
+static bool has_expired(emd__timeout *timeout) {
+  if (timeout->ns == EMD_POLL) return true;
+  const uint64_t now = timeout->ns == EMD_FOREVER ? 0 : emd__os_now_ns();
+  if (timeout->deadline_ns) return now >= timeout->deadline_ns;
+  if (__builtin_add_overflow(now, timeout->ns, &timeout->deadline_ns)) timeout->deadline_ns = EMD__NEVER;
+  return false;
+}
+
+emd_status emd__await_announcement(emd__timeout *timeout) {
+  if (has_expired(timeout)) return EMD_NOT_READY;
+  if (!emd__spin_while_equal(&announcements, announcements))
+    emd__condition_wait(&progress, &emd__core_mutex, timeout->deadline_ns);
+  return EMD_OK;
+}
+
+/* Follows waits for events to the stream that has to move first, and frees that work from the schedule's hold. */
+static emd__stream *find_bottleneck(emd__stream *stream, uint64_t *tick) {
+  for (;;) {
+    stream->wanted = emd__max(stream->wanted, *tick);
+    const emd__op *const op = stream->first;
+    if (!emd__op_is_blocked(op)) return stream;
+    stream = op->awaited.stream;
+    *tick = op->awaited.tick;
+  }
+}
+
+static emd_status advance(emd__stream *stream, uint64_t tick, emd__timeout *timeout) {
+  if (timeout->ns != EMD_POLL && emd__queue_is_running_here(stream))
+    return emd__fail(EMD_ERROR_DEADLOCK,
+                     "a host function or kernel on stream %" PRIu64
+                     " waits for work that cannot start until it returns",
+                     stream->id);
+  if (!has_expired(timeout)) {
+    /* With a timeout, one op at a time, so as to look at the clock between them. */
+    const bool has_run = timeout->ns == EMD_FOREVER ? emd__queue_run(stream, tick, EMD__USER_KERNEL)
+                                                    : emd__queue_run(stream, stream->completed + 1, EMD__HEAVY);
+    if (has_run) return EMD_OK;
+  }
+  emd__workers_hurry(stream);
+  stream->wake_at = emd__min(stream->wake_at, tick);
+  return emd__await_announcement(timeout);
+}
+
+emd_status emd__await(emd__stream *stream, uint64_t tick, emd__timeout *timeout) {
+  emd_status status = EMD_OK;
+  stream->references++;
+  while (status == EMD_OK && stream->completed < tick) {
+    uint64_t next_tick = tick;
+    emd__stream *const next = find_bottleneck(stream, &next_tick);
+    next->references++;
+    status = advance(next, next_tick, timeout);
+    emd__stream_release(next);
+  }
+  emd__stream_release(stream);
+  return status;
+}
+
+emd_status emd__synchronize(emd__point *points, size_t count, uint64_t timeout_ns) {
+  emd__timeout timeout = {.ns = timeout_ns};
+  emd_status status = EMD_OK;
+  /* A poll goes on past an unfinished stream, since being polled is what starts the others under a late schedule. */
+  for (size_t i = 0; i < count && (status == EMD_OK || timeout_ns == EMD_POLL); i++) {
+    const emd_status awaited = emd__await(points[i].stream, points[i].tick, &timeout);
+    if (awaited != EMD_OK) status = awaited;
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (status == EMD_OK) emd__order_host_after(&points[i]);
+    emd__point_release(&points[i]);
+  }
+  return status == EMD_OK ? emd__faults_report() : status;
+}
+
+static emd_status synchronize_stream(emd_stream handle, uint64_t timeout_ns) {
+  EMD__FIND(emd__stream, stream, handle);
+  if (stream->seen_by_host == stream->submitted) return EMD_OK;
+  emd__point end = emd__point_latest(stream);
+  return emd__synchronize(&end, 1, timeout_ns);
+}
+
+static emd_status synchronize_device(emd_device handle, uint64_t timeout_ns) {
+  EMD__FIND(emd__device, device, handle);
+  emd__link *const busy = &device->busy_streams;
+  size_t count = 0;
+  for (const emd__link *link = busy->next; link != busy; link = link->next) count++;
+  emd__point few[8];
+  emd__point *const ends = count <= sizeof few / sizeof *few ? few : malloc(count * sizeof *ends);
+  if (!ends) return emd__fail_host("memory to wait for a device");
+
+  emd__link *link = busy->next;
+  for (size_t i = 0; i < count; i++, link = link->next)
+    ends[i] = emd__point_latest(EMD__OWNER(link, emd__stream, in_busy_streams));
+  emd__schedule_arrange(ends, count);
+  const emd_status status = emd__synchronize(ends, count, timeout_ns);
+  if (ends != few) free(ends);
+  return status;
+}
+
+emd_status emd_stream_synchronize(emd_stream stream, uint64_t timeout_ns) {
+  return EMD__CALL(synchronize_stream(stream, timeout_ns));
+}
+
+emd_status emd_device_synchronize(emd_device device, uint64_t timeout_ns) {
+  return EMD__CALL(synchronize_device(device, timeout_ns));
+}

@@ -1,0 +1,126 @@
+#include "memory/allocation.h"
+
+#include <stdlib.h>
+
+#include "base/bits.h"
+#include "base/text.h"
+#include "memory/arena.h"
+#include "memory/capacity.h"
+
+/* Unused host bytes after each window, so that the element past its end is never another allocation's. */
+#define RED_ZONE UINT64_C(64)
+
+static emd__range *pinned_pages;
+static uint64_t pinned_bytes;
+
+static uint64_t alignment_for(uint64_t bytes) {
+  return bytes <= EMD__SMALL_BYTES ? EMD__ALLOCATION_ALIGNMENT : EMD__GRANULE;
+}
+
+static void destroy_device_backing(emd__backing *backing) {
+  emd__allocation *const allocation = EMD__OWNER(backing, emd__allocation, backing);
+  emd__slot_return(&allocation->slot);
+  free(allocation);
+}
+
+static emd_status back_with_device_memory(emd__allocation *allocation) {
+  emd__region *const region = &allocation->region;
+  const uint64_t bytes = region->range.bytes;
+  EMD__TRY(emd__memory_take(region->device, bytes));
+  emd_status status = emd__addresses_take(region->device, bytes);
+  if (status != EMD_OK) goto return_memory;
+  status = emd__arena_find(&emd__device_arena, emd__regions, bytes, alignment_for(bytes), &region->range.start);
+  if (status == EMD_OK) status = emd__slot_take(bytes + RED_ZONE, &allocation->slot);
+  if (status != EMD_OK) goto return_addresses;
+  allocation->backing = (emd__backing){allocation->slot.host, allocation->slot.bytes, 1, destroy_device_backing};
+  region->readers = region->writers = emd__device_bit(region->device);
+  return EMD_OK;
+
+return_addresses:
+  emd__addresses_return(region->device, bytes);
+return_memory:
+  emd__memory_return(region->device, bytes);
+  return status;
+}
+
+/* The pages stay accessible, so that a stale view in Python or Java reads zeros and cannot crash. */
+static void destroy_pinned_backing(emd__backing *backing) {
+  emd__allocation *const allocation = EMD__OWNER(backing, emd__allocation, backing);
+  const emd__range *const pages = &allocation->pages;
+  emd__ranges_remove(&pinned_pages, pages);
+  /* Replace whole huge pages where possible: otherwise their page tables would pile up behind the arena's cursor. */
+  const uint64_t start = emd__round_down(pages->start, EMD__HUGE_PAGE);
+  const uint64_t end = emd__round_up(emd__range_end(pages), EMD__HUGE_PAGE);
+  if (emd__ranges_overlap(pinned_pages, start, end) || !emd__os_replace((void *)start, end - start))
+    emd__os_discard((void *)pages->start, pages->bytes);
+  free(allocation);
+}
+
+static emd_status back_with_pinned_memory(emd__allocation *allocation) {
+  static uint64_t host_bytes;
+  if (!host_bytes) host_bytes = emd__os_memory_bytes();
+  emd__range *const range = &allocation->region.range, *const pages = &allocation->pages;
+  if (range->bytes > host_bytes - pinned_bytes)
+    return emd__fail(EMD_ERROR_OUT_OF_MEMORY, "%s cannot be pinned: the host has %s, of which %s is pinned already",
+                     EMD__SIZE(range->bytes), EMD__SIZE(host_bytes), EMD__SIZE(pinned_bytes));
+  const bool is_huge = range->bytes > EMD__SMALL_BYTES;
+  const uint64_t page = is_huge ? EMD__HUGE_PAGE : emd__os_page_bytes();
+  pages->bytes = emd__round_up(range->bytes + RED_ZONE, page);
+  EMD__TRY(emd__arena_find(&emd__pinned_arena, pinned_pages, pages->bytes, page, &pages->start));
+  emd__ranges_insert(&pinned_pages, pages);
+  if (is_huge) emd__os_prefer_huge_pages((void *)pages->start, pages->bytes);
+  allocation->backing = (emd__backing){(unsigned char *)pages->start, pages->bytes, 1, destroy_pinned_backing};
+  range->start = pages->start;
+  pinned_bytes += range->bytes;
+  return EMD_OK;
+}
+
+static emd_status allocate(emd_device handle, emd_memory_kind kind, uint64_t bytes, emd_addr *out_address) {
+  EMD__FIND(emd__device, device, handle);
+  EMD__REQUIRE(out_address);
+  if (bytes == 0) return emd__fail(EMD_ERROR_INVALID_VALUE, "the size is 0");
+  emd__allocation *const allocation = malloc(sizeof *allocation);
+  if (!allocation) return emd__fail_host("memory to record an allocation");
+  allocation->region = (emd__region){.range.bytes = bytes, .kind = kind, .device = device};
+  const emd_status status =
+      kind == EMD_MEMORY_PINNED ? back_with_pinned_memory(allocation) : back_with_device_memory(allocation);
+  if (status != EMD_OK) {
+    free(allocation);
+    return status;
+  }
+  /* Counted per device, so that a fresh device gives the same L2 counts whatever the process did before. */
+  allocation->cache_address = emd__round_up(device->next_cache_address, alignment_for(bytes));
+  device->next_cache_address = (allocation->cache_address + bytes) % EMD__ADDRESS_LIMIT;
+  emd__region_add(&allocation->region);
+  *out_address = allocation->region.range.start;
+  return EMD_OK;
+}
+
+void emd__allocation_end(emd__region *region) {
+  emd__region_remove(region);
+  if (region->kind == EMD_MEMORY_PINNED) {
+    pinned_bytes -= region->range.bytes;
+  } else {
+    emd__addresses_return(region->device, region->range.bytes);
+    emd__memory_return(region->device, region->range.bytes);
+  }
+  emd__backing_release(&((emd__allocation *)region)->backing);
+}
+
+static emd_status free_allocation(emd_device handle, emd_addr address) {
+  EMD__FIND(emd__device, device, handle);
+  emd__region *region;
+  EMD__TRY(emd__region_find_own(device, address, 1U << EMD_MEMORY_DEVICE | 1U << EMD_MEMORY_PINNED, &region));
+  emd__allocation_end(region);
+  return EMD_OK;
+}
+
+emd_status emd_alloc(emd_device device, uint64_t bytes, emd_addr *out_address) {
+  return EMD__CALL(allocate(device, EMD_MEMORY_DEVICE, bytes, out_address));
+}
+
+emd_status emd_alloc_pinned(emd_device device, uint64_t bytes, emd_addr *out_address) {
+  return EMD__CALL(allocate(device, EMD_MEMORY_PINNED, bytes, out_address));
+}
+
+emd_status emd_free(emd_device device, emd_addr address) { return EMD__CALL(free_allocation(device, address)); }

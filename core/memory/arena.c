@@ -1,0 +1,54 @@
+#include "memory/arena.h"
+
+#include "base/bits.h"
+#include "base/text.h"
+
+#define SMALLEST_ARENA (16 * EMD__MIB)
+
+/* Below 16 TiB, they are clear of the ranges that vendors tell users to choose from. Elsewhere works too. */
+emd__arena emd__device_arena = {
+    .wanted_start = 7 * EMD__TIB, .wanted_bytes = 8 * EMD__TIB, .protection = EMD__INACCESSIBLE, .gap = 512};
+emd__arena emd__pinned_arena = {
+    .wanted_start = 5 * EMD__TIB, .wanted_bytes = EMD__TIB, .protection = EMD__READ_WRITE, .gap = 64};
+
+/* Where addresses are short (`ulimit -v`, ThreadSanitizer), takes a quarter of what it could have. */
+static emd_status open_arena(emd__arena *arena) {
+  uint64_t bytes = arena->wanted_bytes;
+  char *pages;
+  while (!(pages = emd__os_map(arena->wanted_start, bytes, arena->protection))) {
+    if (bytes <= 4 * SMALLEST_ARENA) return emd__fail_host("addresses for emulated memory");
+    bytes /= 2;
+  }
+  if (bytes < arena->wanted_bytes) {
+    emd__os_unmap(pages + bytes / 4, bytes - bytes / 4);
+    bytes /= 4;
+  }
+  emd__os_keep_from_core_dumps(pages, bytes);
+  arena->start = arena->cursor = (uint64_t)pages;
+  arena->end = arena->start + bytes;
+  return EMD_OK;
+}
+
+static uint64_t first_fit(const emd__arena *arena, emd__range *taken, uint64_t from, uint64_t bytes,
+                          uint64_t alignment) {
+  for (;;) {
+    const uint64_t address = emd__round_up(from + arena->gap, alignment), end = address + bytes + arena->gap;
+    if (end > arena->end) return 0;
+    const emd__range *const obstacle = emd__ranges_overlap(taken, address - arena->gap, end);
+    if (!obstacle) return address;
+    from = emd__range_end(obstacle);
+  }
+}
+
+emd_status emd__arena_find(emd__arena *arena, emd__range *taken, uint64_t bytes, uint64_t alignment,
+                           uint64_t *out_address) {
+  if (!arena->start) EMD__TRY(open_arena(arena));
+  uint64_t address = first_fit(arena, taken, arena->cursor, bytes, alignment);
+  if (!address) address = first_fit(arena, taken, arena->start, bytes, alignment);
+  if (!address)
+    return emd__fail(EMD_ERROR_OUT_OF_ADDRESSES, "no run of %s is free among the %s of addresses that the host gave",
+                     EMD__SIZE(bytes), EMD__SIZE(arena->end - arena->start));
+  arena->cursor = address + bytes;
+  *out_address = address;
+  return EMD_OK;
+}

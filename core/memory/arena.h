@@ -1,0 +1,26 @@
+/* An arena is a long stretch of host addresses that emdev keeps for itself, so that no other pointer falls in it.
+ * It is handed out in a circle: a freed address comes up again only after all the others have. */
+#pragma once
+
+#include "base/status.h"
+#include "memory/ranges.h"
+#include "os/os.h"
+
+typedef struct emd__arena {
+  uint64_t wanted_start, wanted_bytes;
+  emd__protection protection;
+  uint64_t gap;                /* left on both sides of everything, so that a small overrun lands in nothing */
+  uint64_t start, end, cursor; /* 0 until first used */
+} emd__arena;
+
+/* Device allocations and ordinary reservations. A host access to it crashes, as on hardware. */
+extern emd__arena emd__device_arena;
+extern emd__arena emd__pinned_arena;
+
+static inline bool emd__arena_has(const emd__arena *arena, uint64_t address) {
+  return address >= arena->start && address < arena->end;
+}
+
+/* Finds addresses that are clear of `taken`. `bytes` and `alignment` are at most EMD__ADDRESS_LIMIT. */
+emd_status emd__arena_find(emd__arena *arena, emd__range *taken, uint64_t bytes, uint64_t alignment,
+                           uint64_t *out_address);

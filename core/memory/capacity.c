@@ -1,0 +1,53 @@
+#include "memory/capacity.h"
+
+#include "base/bits.h"
+#include "base/text.h"
+
+static uint64_t used_bytes(const emd__device *device) {
+  return device->page_bytes + emd__round_up(device->small_bytes, EMD__GRANULE);
+}
+
+uint64_t emd__free_bytes(const emd__device *device) { return device->spec.memory_bytes - used_bytes(device); }
+
+static uint64_t *account_for(emd__device *device, uint64_t bytes) {
+  return bytes <= EMD__SMALL_BYTES ? &device->small_bytes : &device->page_bytes;
+}
+
+static uint64_t cost_of(uint64_t bytes) {
+  return emd__round_up(bytes, bytes <= EMD__SMALL_BYTES ? EMD__ALLOCATION_ALIGNMENT : EMD__GRANULE);
+}
+
+emd_status emd__memory_take(emd__device *device, uint64_t bytes) {
+  if (bytes <= device->spec.memory_bytes) {
+    *account_for(device, bytes) += cost_of(bytes);
+    if (used_bytes(device) <= device->spec.memory_bytes) return EMD_OK;
+    emd__memory_return(device, bytes);
+  }
+  return emd__fail(EMD_ERROR_OUT_OF_MEMORY, "%s does not fit on device %" PRIu32 ", which has %s of %s free",
+                   EMD__SIZE(bytes), device->ordinal, EMD__SIZE(emd__free_bytes(device)),
+                   EMD__SIZE(device->spec.memory_bytes));
+}
+
+void emd__memory_return(emd__device *device, uint64_t bytes) { *account_for(device, bytes) -= cost_of(bytes); }
+
+emd_status emd__addresses_take(emd__device *device, uint64_t bytes) {
+  const uint64_t left = device->spec.address_space_bytes - device->address_bytes;
+  if (bytes > left)
+    return emd__fail(EMD_ERROR_OUT_OF_ADDRESSES,
+                     "%s does not fit in the address space of device %" PRIu32 ", which has %s of %s free",
+                     EMD__SIZE(bytes), device->ordinal, EMD__SIZE(left), EMD__SIZE(device->spec.address_space_bytes));
+  device->address_bytes += bytes;
+  return EMD_OK;
+}
+
+void emd__addresses_return(emd__device *device, uint64_t bytes) { device->address_bytes -= bytes; }
+
+emd_status emd__check_granular(const char *role, uint64_t value) {
+  if (value % EMD__GRANULE == 0) return EMD_OK;
+  return emd__fail(EMD_ERROR_MISALIGNED, "%s is 0x%" PRIx64 ", which is not a multiple of the granularity, %s", role,
+                   value, EMD__SIZE(EMD__GRANULE));
+}
+
+emd_status emd__check_granular_size(uint64_t bytes) {
+  return bytes ? emd__check_granular("the size", bytes) : emd__fail(EMD_ERROR_INVALID_VALUE, "the size is 0");
+}

@@ -1,0 +1,117 @@
+#include "memory/mapping.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "memory/capacity.h"
+#include "memory/reservation.h"
+#include "memory/window.h"
+
+/* What a span over mappings holds. */
+typedef struct lease {
+  emd__backing backing;
+  emd__window *window;
+  size_t count;
+  emd__mapping *mappings[];
+} lease;
+
+static void release_mapping(emd__mapping *mapping) {
+  if (--mapping->references) return;
+  emd__window_erase(mapping);
+  emd__block_release(mapping->block);
+  free(mapping);
+}
+
+static void end_lease(emd__backing *backing) {
+  lease *const ended = (lease *)backing;
+  for (size_t i = 0; i < ended->count; i++) release_mapping(ended->mappings[i]);
+  emd__window_release(ended->window);
+  free(ended);
+}
+
+emd_status emd__mappings_lease(emd__span *span) {
+  const emd_addr end = span->address + span->bytes;
+  size_t count = 0;
+  EMD__EACH_MAPPING (mapping, span->address, end) count++;
+  lease *const fresh = malloc(sizeof *fresh + count * sizeof(emd__mapping *));
+  if (!fresh) return emd__fail_host("memory to record an operand");
+
+  emd__window *const window = emd__mapping_in(span->address, end)->window;
+  window->references++;
+  *fresh = (lease){.backing = {window->host, window->range.bytes, 1, end_lease}, .window = window};
+  EMD__EACH_MAPPING (mapping, span->address, end) {
+    mapping->references++;
+    fresh->mappings[fresh->count++] = mapping;
+  }
+  span->backing = &fresh->backing;
+  span->host = emd__window_host(window, span->address);
+  return EMD_OK;
+}
+
+static emd_status check_range(emd_addr address, uint64_t bytes) {
+  EMD__TRY(emd__check_granular("the address", address));
+  EMD__TRY(emd__check_granular_size(bytes));
+  return emd__check_reserved(address, bytes);
+}
+
+static emd_status map(emd_addr address, uint64_t bytes, emd_block handle, uint64_t block_offset) {
+  EMD__FIND(emd__block, block, handle);
+  EMD__TRY(check_range(address, bytes));
+  EMD__TRY(emd__check_granular("the offset", block_offset));
+  if (bytes > block->bytes || block_offset > block->bytes - bytes)
+    return emd__fail(EMD_ERROR_OUT_OF_BOUNDS, "%s at offset %s does not fit in a block of %s", EMD__SIZE(bytes),
+                     EMD__SIZE(block_offset), EMD__SIZE(block->bytes));
+  const emd__mapping *const obstacle = emd__mapping_in(address, address + bytes);
+  if (obstacle)
+    return emd__fail(EMD_ERROR_IN_USE, "the range overlaps %s at 0x%" PRIx64, EMD__REGION(&obstacle->region),
+                     obstacle->region.range.start);
+
+  emd__mapping *const mapping = malloc(sizeof *mapping);
+  if (!mapping) return emd__fail_host("memory to record a mapping");
+  *mapping = (emd__mapping){
+      .region = {.range = {.start = address, .bytes = bytes}, .kind = EMD_MEMORY_MAPPED, .device = block->device},
+      .block = block,
+      .block_offset = block_offset,
+      .references = 1,
+  };
+  const emd_status status = emd__window_add(mapping);
+  if (status != EMD_OK) {
+    free(mapping);
+    return status;
+  }
+  block->claims++;
+  block->references++;
+  emd__region_add(&mapping->region);
+  return EMD_OK;
+}
+
+void emd__mapping_end(emd__mapping *mapping) {
+  emd__region_remove(&mapping->region);
+  emd__window_remove(mapping);
+  emd__block_unclaim(mapping->block);
+  release_mapping(mapping);
+}
+
+emd_status emd__check_whole_mappings(emd_addr address, uint64_t bytes) {
+  const emd_addr ends[] = {address, address + bytes};
+  for (size_t i = 0; i < 2; i++) {
+    const emd__region *const cut = (emd__region *)emd__ranges_at(emd__mappings, ends[i]);
+    if (cut && cut->range.start != ends[i])
+      return emd__fail(EMD_ERROR_INVALID_VALUE, "the range %s at offset %s of %s, and must cover all of it or none",
+                       i ? "ends" : "starts", EMD__SIZE(ends[i] - cut->range.start), EMD__REGION(cut));
+  }
+  return EMD_OK;
+}
+
+static emd_status unmap(emd_addr address, uint64_t bytes) {
+  EMD__TRY(check_range(address, bytes));
+  EMD__TRY(emd__check_whole_mappings(address, bytes));
+  for (emd__mapping *mapping; (mapping = emd__mapping_in(address, address + bytes));) emd__mapping_end(mapping);
+  return EMD_OK;
+}
+
+emd_status emd_map(emd_addr address, uint64_t bytes, emd_block block, uint64_t block_offset) {
+  return EMD__CALL(map(address, bytes, block, block_offset));
+}
+
+emd_status emd_unmap(emd_addr address, uint64_t bytes) { return EMD__CALL(unmap(address, bytes)); }

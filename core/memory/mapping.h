@@ -1,0 +1,32 @@
+/* Mappings of physical blocks at reserved addresses. */
+#pragma once
+
+#include "memory/block.h"
+#include "memory/region.h"
+
+typedef struct emd__mapping {
+  emd__region region;
+  emd__block *block;
+  uint64_t block_offset;
+  struct emd__window *window;
+  uint64_t references; /* one while mapped, and one per span */
+} emd__mapping;
+
+/* The first mapping that has any of [start, end), or NULL. */
+static inline emd__mapping *emd__mapping_in(emd_addr start, emd_addr end) {
+  return (emd__mapping *)emd__ranges_overlap(emd__mappings, start, end);
+}
+
+/* Walks the mappings that have any of [start, end). The body must not end the mapping. */
+#define EMD__EACH_MAPPING(mapping, start, end)                                                                         \
+  for (emd__mapping *mapping = emd__mapping_in(start, end); mapping; /* NOLINT(bugprone-macro-parentheses) */          \
+       (mapping) = emd__mapping_in(emd__range_end(&(mapping)->region.range), end))
+
+/* Fails if either end of the range lies inside a mapping. */
+emd_status emd__check_whole_mappings(emd_addr address, uint64_t bytes);
+
+void emd__mapping_end(emd__mapping *mapping);
+
+/* Gives a span, whose range is set and wholly mapped, its host address and a backing that keeps the mappings' memory.
+ */
+emd_status emd__mappings_lease(emd__span *span);

@@ -1,0 +1,126 @@
+#include "memory/region.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "memory/allocation.h"
+#include "memory/arena.h"
+#include "memory/mapping.h"
+#include "memory/reservation.h"
+#include "observe/notice.h"
+
+emd__range *emd__regions, *emd__mappings;
+
+static emd__range **set_of(const emd__region *region) {
+  return region->kind == EMD_MEMORY_MAPPED ? &emd__mappings : &emd__regions;
+}
+
+void emd__region_add(emd__region *region) {
+  static uint64_t last_id;
+  region->id = ++last_id;
+  region->origin = emd__current_origin();
+  emd__ranges_insert(set_of(region), &region->range);
+  emd__link_init(&region->on_device);
+  if (region->kind != EMD_MEMORY_MAPPED) emd__list_append(&region->device->regions, &region->on_device);
+  EMD__NOTIFY(EMD__REGION_ADDED, .region = region);
+}
+
+void emd__region_remove(emd__region *region) {
+  EMD__NOTIFY(EMD__REGION_REMOVED, .region = region);
+  emd__ranges_remove(set_of(region), &region->range);
+  emd__link_remove(&region->on_device);
+}
+
+emd__region *emd__region_at(emd_addr address) {
+  emd__region *const region = (emd__region *)emd__ranges_at(emd__regions, address);
+  if (!region || region->kind != EMD_MEMORY_RESERVED) return region;
+  emd__region *const mapping = (emd__region *)emd__ranges_at(emd__mappings, address);
+  return mapping ? mapping : region;
+}
+
+emd_status emd__region_find_own(const emd__device *device, emd_addr address, unsigned kinds, emd__region **out_region) {
+  emd__region *const region = (emd__region *)emd__ranges_at(emd__regions, address);
+  if (!region) return emd__fail_no_memory("the address", address);
+  if (!(kinds & 1U << region->kind))
+    return emd__fail(EMD_ERROR_INVALID_ADDRESS, "the address is in %s, which is not %s", EMD__REGION(region),
+                     region->kind == EMD_MEMORY_RESERVED ? "an allocation" : "a reservation");
+  if (region->range.start != address)
+    return emd__fail(EMD_ERROR_INVALID_ADDRESS, "the address is at offset %" PRIu64 " of %s, not at its start",
+                     address - region->range.start, EMD__REGION(region));
+  if (region->device != device)
+    return emd__fail(EMD_ERROR_INVALID_ADDRESS, "%s does not belong to device %" PRIu32, EMD__REGION(region),
+                     device->ordinal);
+  *out_region = region;
+  return EMD_OK;
+}
+
+static void revoke_access(emd__range *set, uint64_t device_bit) {
+  for (; set; set = set->right) {
+    ((emd__region *)set)->readers &= ~device_bit;
+    ((emd__region *)set)->writers &= ~device_bit;
+    revoke_access(set->left, device_bit);
+  }
+}
+
+void emd__regions_abandon(emd__device *device) {
+  while (!emd__link_is_alone(&device->regions)) {
+    emd__region *const region = EMD__OWNER(device->regions.next, emd__region, on_device);
+    if (region->kind == EMD_MEMORY_RESERVED)
+      emd__reservation_end(region);
+    else
+      emd__allocation_end(region);
+  }
+  revoke_access(emd__regions, UINT64_C(1) << device->ordinal);
+  revoke_access(emd__mappings, UINT64_C(1) << device->ordinal);
+}
+
+bool emd__is_emulated_address(emd_addr address) {
+  return emd__arena_has(&emd__device_arena, address) || emd__arena_has(&emd__pinned_arena, address) ||
+         emd__ranges_at(emd__regions, address);
+}
+
+emd_status emd__fail_no_memory(const char *role, emd_addr address) {
+  const emd__region *const around = emd__region_at(address);
+  const emd__region *const before = (emd__region *)emd__ranges_before(emd__regions, address);
+  const uint64_t past = before ? address - emd__range_end(&before->range) : UINT64_MAX;
+  if (around)
+    emd__set_error("%s is at offset %" PRIu64 " of %s, where nothing is mapped", role, address - around->range.start,
+                   EMD__REGION(around));
+  else if (past < emd__device_arena.gap)
+    emd__set_error("%s is %" PRIu64 " bytes past the end of %s", role, past, EMD__REGION(before));
+  else if (emd__is_emulated_address(address))
+    emd__set_error("%s is 0x%" PRIx64 ", which has been freed or was never allocated", role, address);
+  else
+    emd__set_error("%s is 0x%" PRIx64 ", which is not device or pinned memory", role, address);
+  return EMD_ERROR_INVALID_ADDRESS;
+}
+
+emd__region_text emd__format_region(const emd__region *region) {
+  static const char *const nouns[] = {[EMD_MEMORY_DEVICE] = "allocation",
+                                      [EMD_MEMORY_PINNED] = "pinned allocation",
+                                      [EMD_MEMORY_RESERVED] = "reservation",
+                                      [EMD_MEMORY_MAPPED] = "mapping"};
+  emd__region_text name;
+  snprintf(name.text, sizeof name.text, "%s #%" PRIu64 " (%s, device %" PRIu32 ")", nouns[region->kind], region->id,
+           EMD__SIZE(region->range.bytes), region->device->ordinal);
+  return name;
+}
+
+static emd_status get_info(emd_addr address, emd_pointer_info *out_info) {
+  const emd__region *const region = emd__region_at(address);
+  if (!region) return emd__fail_no_memory("the address", address);
+  const emd_pointer_info info = {
+      .kind = region->kind,
+      .base = region->range.start,
+      .bytes = region->range.bytes,
+      .id = region->id,
+      .device = region->device->object.handle,
+      .block = region->kind == EMD_MEMORY_MAPPED ? ((const emd__mapping *)region)->block->object.handle : 0,
+      .site = region->origin.site,
+  };
+  return emd__return_struct(out_info, &info, sizeof info);
+}
+
+emd_status emd_pointer_get_info(emd_addr address, emd_pointer_info *out_info) {
+  return EMD__CALL(get_info(address, out_info));
+}

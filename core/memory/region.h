@@ -1,0 +1,46 @@
+/* A region is whatever occupies addresses: an allocation, a reservation, or a mapping inside reservations. */
+#pragma once
+
+#include "base/call.h"
+#include "memory/ranges.h"
+#include "memory/span.h"
+
+typedef struct emd__region {
+  emd__range range; /* first, so that a range in either set below can be cast to its region */
+  emd_memory_kind kind;
+  uint64_t id;
+  emd__device *device;
+  emd__link on_device; /* unused by mappings, which go with their reservation */
+  emd__origin origin;
+  uint64_t readers, writers; /* masks of emd__device_bit */
+} emd__region;
+
+/* Allocations and reservations; and the mappings, which lie inside the reservations. */
+extern emd__range *emd__regions, *emd__mappings;
+
+/* Numbers the region and makes it findable. The caller has set its range, kind, device and access. */
+void emd__region_add(emd__region *region);
+void emd__region_remove(emd__region *region);
+
+/* The mapping at the address, or else the allocation or reservation, or else NULL. */
+emd__region *emd__region_at(emd_addr address);
+
+/* The region of one of `kinds` (a mask of 1 << kind) that starts exactly at the address and belongs to the device. */
+emd_status emd__region_find_own(const emd__device *device, emd_addr address, unsigned kinds, emd__region **out_region);
+
+/* Ends the regions of a device that is being destroyed, and its access to all others. */
+void emd__regions_abandon(emd__device *device);
+
+/* Whether the address can only be emdev's, live or not. */
+bool emd__is_emulated_address(emd_addr address);
+
+/* Fails with a sentence that says why no memory is at the address. */
+emd_status emd__fail_no_memory(const char *role, emd_addr address);
+
+typedef struct emd__region_text {
+  char text[96];
+} emd__region_text;
+
+/* "allocation #7 (1 MiB, device 0)" */
+emd__region_text emd__format_region(const emd__region *region);
+#define EMD__REGION(region) (emd__format_region(region).text)

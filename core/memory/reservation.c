@@ -1,0 +1,129 @@
+#include "memory/reservation.h"
+
+#include <stdlib.h>
+
+#include "base/bits.h"
+#include "base/text.h"
+#include "memory/arena.h"
+#include "memory/capacity.h"
+#include "memory/mapping.h"
+
+/* Larger reservations would crowd the arena. */
+#define MAX_ARENA_RESERVATION (256 * EMD__GIB)
+
+/* How much of a range, from its start, has to be claimed from the host. */
+static uint64_t claimed_bytes(emd_addr address, uint64_t bytes) {
+  const bool is_in_arena =
+      emd__arena_has(&emd__device_arena, address) && emd__arena_has(&emd__device_arena, address + bytes - 1);
+  const uint64_t limit = emd__os_address_limit();
+  return is_in_arena || address >= limit ? 0 : emd__min(bytes, limit - address);
+}
+
+static emd_status place_at(emd_addr address, uint64_t bytes) {
+  if (address > EMD__ADDRESS_LIMIT - bytes)
+    return emd__fail(EMD_ERROR_OUT_OF_ADDRESSES, "%s at 0x%" PRIx64 " would end past %s", EMD__SIZE(bytes), address,
+                     EMD__SIZE(EMD__ADDRESS_LIMIT));
+  const emd__region *const obstacle = (emd__region *)emd__ranges_overlap(emd__regions, address, address + bytes);
+  if (obstacle)
+    return emd__fail(EMD_ERROR_IN_USE, "%s at 0x%" PRIx64 " would overlap %s at 0x%" PRIx64, EMD__SIZE(bytes), address,
+                     EMD__REGION(obstacle), obstacle->range.start);
+  const uint64_t claim = claimed_bytes(address, bytes);
+  if (claim && !emd__os_claim(address, claim))
+    return emd__fail(EMD_ERROR_IN_USE, "the host process uses or withholds part of the %s at 0x%" PRIx64,
+                     EMD__SIZE(bytes), address);
+  return EMD_OK;
+}
+
+static emd_status place_anywhere(uint64_t bytes, uint64_t alignment, emd_addr *out_address) {
+  if (emd__max(bytes, alignment) <= MAX_ARENA_RESERVATION &&
+      emd__arena_find(&emd__device_arena, emd__regions, bytes, alignment, out_address) == EMD_OK)
+    return EMD_OK;
+  /* From the top down, where most hosts have no addresses to lose. */
+  for (uint64_t end = EMD__ADDRESS_LIMIT; end > bytes;) {
+    const emd_addr address = emd__round_down(end - bytes, alignment);
+    if (address && place_at(address, bytes) == EMD_OK) {
+      *out_address = address;
+      return EMD_OK;
+    }
+    const emd__range *const obstacle = emd__ranges_overlap(emd__regions, address, address + bytes);
+    end = obstacle ? obstacle->start : emd__round_down(address + bytes - 1, EMD__TIB);
+  }
+  return emd__fail(EMD_ERROR_OUT_OF_ADDRESSES, "no run of %s is free below %s", EMD__SIZE(bytes),
+                   EMD__SIZE(EMD__ADDRESS_LIMIT));
+}
+
+static emd_status check_placement(uint64_t bytes, uint64_t alignment, emd_addr at) {
+  EMD__TRY(emd__check_granular_size(bytes));
+  EMD__TRY(emd__check_granular("the address", at));
+  if (alignment && !emd__is_power_of_two(alignment))
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "the alignment, %" PRIu64 ", is not a power of two", alignment);
+  if (alignment && at % alignment)
+    return emd__fail(EMD_ERROR_MISALIGNED, "0x%" PRIx64 " is not a multiple of the alignment, %s", at,
+                     EMD__SIZE(alignment));
+  return EMD_OK;
+}
+
+static emd_status reserve(emd_device handle, uint64_t bytes, uint64_t alignment, emd_addr at, emd_addr *out_address) {
+  EMD__FIND(emd__device, device, handle);
+  EMD__REQUIRE(out_address);
+  EMD__TRY(check_placement(bytes, alignment, at));
+  EMD__TRY(emd__addresses_take(device, bytes));
+  emd__region *const region = malloc(sizeof *region);
+  emd_status status = region ? EMD_OK : emd__fail_host("memory to record a reservation");
+  if (region) status = at ? place_at(at, bytes) : place_anywhere(bytes, emd__max(alignment, EMD__GRANULE), &at);
+  if (status != EMD_OK) {
+    free(region);
+    emd__addresses_return(device, bytes);
+    return status;
+  }
+  *region = (emd__region){.range = {.start = at, .bytes = bytes}, .kind = EMD_MEMORY_RESERVED, .device = device};
+  emd__region_add(region);
+  *out_address = at;
+  return EMD_OK;
+}
+
+static emd__mapping *first_mapping_in(const emd__region *reservation) {
+  return emd__mapping_in(reservation->range.start, emd__range_end(&reservation->range));
+}
+
+void emd__reservation_end(emd__region *reservation) {
+  for (emd__mapping *mapping; (mapping = first_mapping_in(reservation));) emd__mapping_end(mapping);
+  emd__region_remove(reservation);
+  const uint64_t claim = claimed_bytes(reservation->range.start, reservation->range.bytes);
+  if (claim) emd__os_unmap((void *)reservation->range.start, claim);
+  emd__addresses_return(reservation->device, reservation->range.bytes);
+  free(reservation);
+}
+
+static emd_status release(emd_device handle, emd_addr address) {
+  EMD__FIND(emd__device, device, handle);
+  emd__region *reservation;
+  EMD__TRY(emd__region_find_own(device, address, 1U << EMD_MEMORY_RESERVED, &reservation));
+  const emd__mapping *const mapping = first_mapping_in(reservation);
+  if (mapping)
+    return emd__fail(EMD_ERROR_IN_USE, "%s still holds %s; unmap it first", EMD__REGION(reservation),
+                     EMD__REGION(&mapping->region));
+  emd__reservation_end(reservation);
+  return EMD_OK;
+}
+
+emd_status emd__check_reserved(emd_addr address, uint64_t bytes) {
+  const emd__region *last = NULL;
+  for (emd_addr at = address; at - address < bytes; at = emd__range_end(&last->range)) {
+    const emd__region *const region = (emd__region *)emd__ranges_at(emd__regions, at);
+    if (!region || region->kind != EMD_MEMORY_RESERVED) {
+      if (!last) return emd__fail(EMD_ERROR_INVALID_ADDRESS, "0x%" PRIx64 " is in no reservation", address);
+      return emd__fail(EMD_ERROR_OUT_OF_BOUNDS, "the range ends %s past the end of %s",
+                       EMD__SIZE(bytes - (at - address)), EMD__REGION(last));
+    }
+    last = region;
+  }
+  return EMD_OK;
+}
+
+emd_status emd_address_reserve(emd_device device, uint64_t bytes, uint64_t alignment, emd_addr at,
+                               emd_addr *out_address) {
+  return EMD__CALL(reserve(device, bytes, alignment, at, out_address));
+}
+
+emd_status emd_address_release(emd_device device, emd_addr address) { return EMD__CALL(release(device, address)); }

@@ -1,0 +1,79 @@
+#include "memory/span.h"
+
+#include "memory/access.h"
+#include "memory/allocation.h"
+#include "memory/arena.h"
+#include "memory/mapping.h"
+
+/* Cache addresses: a device's allocations count up from 0, and those of other devices have an ordinal above bit 48.
+ * Mappings keep their own address, except that the arena, wherever the host put it, counts as being here. */
+#define ARENA_CACHE_ADDRESS (7 * EMD__TIB)
+
+static emd_status check_access(const emd__region *region, const emd__device *device, emd__agent agent, const char *role,
+                               emd_access wanted) {
+  const emd_access granted = emd__access_of(region, device, agent);
+  if ((granted & wanted) == wanted) return EMD_OK;
+  return emd__fail(EMD_ERROR_NO_ACCESS, "%s is in %s, to which device %" PRIu32 " has %s", role, EMD__REGION(region),
+                   device->ordinal, granted ? "only read access" : "not been granted access");
+}
+
+static emd_status translate(emd__region *region, const emd__device *device, emd__span *span) {
+  span->region_id = region->id;
+  if (region->kind == EMD_MEMORY_MAPPED) {
+    const bool is_in_arena = emd__arena_has(&emd__device_arena, span->address);
+    span->cache_address = span->address + (is_in_arena ? ARENA_CACHE_ADDRESS - emd__device_arena.start : 0);
+    return emd__mappings_lease(span);
+  }
+  emd__allocation *const allocation = (emd__allocation *)region;
+  const uint64_t offset = span->address - region->range.start;
+  const uint64_t peer = region->device == device ? 0 : region->device->ordinal + 1;
+  span->cache_address = allocation->cache_address + offset + peer * EMD__ADDRESS_LIMIT;
+  span->host = allocation->backing.host + offset;
+  span->backing = &allocation->backing;
+  span->backing->references++;
+  return EMD_OK;
+}
+
+/* The mapping that continues `region` upwards or downwards, or NULL. */
+static const emd__region *adjacent(const emd__region *region, bool is_upwards) {
+  if (region->kind != EMD_MEMORY_MAPPED) return NULL;
+  const emd_addr address = is_upwards ? emd__range_end(&region->range) : region->range.start - 1;
+  return (emd__region *)emd__ranges_at(emd__mappings, address);
+}
+
+emd_status emd__span_acquire(const emd__device *device, emd__agent agent, const char *role, emd_addr address,
+                             uint64_t bytes, emd_access access, emd__span *out_span) {
+  *out_span = (emd__span){.address = address, .bytes = bytes, .access = access};
+  if (bytes == 0) return EMD_OK;
+  emd__region *const first = emd__region_at(address);
+  if (!first || first->kind == EMD_MEMORY_RESERVED) return emd__fail_no_memory(role, address);
+  for (const emd__region *region = first, *next;; region = next) {
+    EMD__TRY(check_access(region, device, agent, role, access));
+    const uint64_t available = emd__range_end(&region->range) - address;
+    if (bytes <= available) return translate(first, device, out_span);
+    next = adjacent(region, true);
+    if (!next)
+      return emd__fail(EMD_ERROR_OUT_OF_BOUNDS,
+                       "%s needs %" PRIu64 " bytes, and so ends %" PRIu64 " past the end of %s", role, bytes,
+                       bytes - available, EMD__REGION(region));
+  }
+}
+
+static const emd__region *last_with_same_access(const emd__region *region, const emd__device *device, bool is_upwards) {
+  const emd_access access = emd__access_of(region, device, EMD__BY_KERNEL);
+  for (const emd__region *next; (next = adjacent(region, is_upwards)); region = next)
+    if (emd__access_of(next, device, EMD__BY_KERNEL) != access) break;
+  return region;
+}
+
+emd_status emd__span_acquire_around(const emd__device *device, const char *role, emd_addr address,
+                                    emd__span *out_span) {
+  *out_span = (emd__span){0};
+  emd__region *const region = emd__region_at(address);
+  if (!region || region->kind == EMD_MEMORY_RESERVED) return emd__fail_no_memory(role, address);
+  EMD__TRY(check_access(region, device, EMD__BY_KERNEL, role, EMD_ACCESS_READ));
+  out_span->address = last_with_same_access(region, device, false)->range.start;
+  out_span->bytes = emd__range_end(&last_with_same_access(region, device, true)->range) - out_span->address;
+  out_span->access = emd__access_of(region, device, EMD__BY_KERNEL);
+  return translate(region, device, out_span);
+}

@@ -1,0 +1,24 @@
+#include "observe/notice.h"
+
+uint32_t emd__heard_kinds;
+
+static emd__link listeners = {&listeners, &listeners};
+
+void emd__listener_attach(emd__listener *listener) {
+  emd__list_append(&listeners, &listener->link);
+  emd__heard_kinds |= listener->kinds;
+}
+
+void emd__listener_detach(emd__listener *listener) {
+  emd__link_remove(&listener->link);
+  emd__heard_kinds = 0;
+  for (emd__link *link = listeners.next; link != &listeners; link = link->next)
+    emd__heard_kinds |= EMD__OWNER(link, emd__listener, link)->kinds;
+}
+
+void emd__announce(const emd__notice *notice) {
+  for (emd__link *link = listeners.next; link != &listeners; link = link->next) {
+    emd__listener *const listener = EMD__OWNER(link, emd__listener, link);
+    if (listener->kinds & 1U << notice->kind) listener->hear(listener, notice);
+  }
+}

@@ -1,0 +1,43 @@
+/* The seam between the model and its observers: the model announces what happens, and listeners judge, count or record.
+ * Listeners run under the core's lock, on the thread that caused the notice; emd__current_origin() is the user's call.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/list.h"
+
+typedef enum emd__notice_kind {
+  EMD__REGION_ADDED,   /* `region` was allocated, reserved or mapped */
+  EMD__REGION_REMOVED, /* `region` is about to be freed, released or unmapped */
+  EMD__ACCESS_CHANGED, /* of `region` */
+  EMD__OP_SUBMITTED,   /* `op` has its tick, its stream's clock is the op's own, and it has not started */
+  EMD__OP_COMPLETED,   /* `op` ran; use its own origin, as this may be any thread */
+  EMD__HOST_WAITED,    /* the host now knows that `point` has been reached */
+} emd__notice_kind;
+
+typedef struct emd__notice {
+  emd__notice_kind kind;
+  const struct emd__region *region;
+  struct emd__op *op;
+  const struct emd__point *point;
+} emd__notice;
+
+typedef struct emd__listener {
+  emd__link link;
+  uint32_t kinds; /* a mask of 1 << kind */
+  void (*hear)(struct emd__listener *listener, const emd__notice *notice);
+} emd__listener;
+
+/* Neither may be called by a listener. */
+void emd__listener_attach(emd__listener *listener);
+void emd__listener_detach(emd__listener *listener);
+
+extern uint32_t emd__heard_kinds;
+void emd__announce(const emd__notice *notice);
+
+/* Costs one branch while nobody listens. The other arguments are designated fields of emd__notice. */
+#define EMD__NOTIFY(what, ...)                                                                                         \
+  do {                                                                                                                 \
+    if (emd__heard_kinds & 1U << (what)) emd__announce(&(emd__notice){.kind = (what), __VA_ARGS__});                   \
+  } while (0)

@@ -1,0 +1,82 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "os/os.h"
+
+enum { SPARSE = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, READ_WRITE = PROT_READ | PROT_WRITE };
+
+uint64_t emd__os_page_bytes(void) { return (uint64_t)sysconf(_SC_PAGESIZE); }
+
+uint64_t emd__os_memory_bytes(void) { return (uint64_t)sysconf(_SC_PHYS_PAGES) * emd__os_page_bytes(); }
+
+uint64_t emd__os_address_limit(void) {
+#ifdef __x86_64__
+  return 128 * EMD__TIB;
+#else
+  /* The width is a choice of the kernel's build, and the first stack lies just under it. */
+  return UINT64_C(1) << (64 - __builtin_clzl(getauxval(AT_RANDOM)));
+#endif
+}
+
+void *emd__os_map(uint64_t hint, uint64_t bytes, emd__protection protection) {
+  const uint64_t padded = bytes + EMD__HUGE_PAGE;
+  char *const raw = mmap((void *)hint, padded, protection == EMD__READ_WRITE ? READ_WRITE : PROT_NONE, SPARSE, -1, 0);
+  if (raw == MAP_FAILED) return NULL;
+  /* Keep the top: the kernel places mappings downwards, so successive ones then touch and count as one. */
+  char *const pages = (char *)emd__round_down((uint64_t)raw + EMD__HUGE_PAGE, EMD__HUGE_PAGE);
+  munmap(raw, (size_t)(pages - raw));
+  if (pages + bytes < raw + padded) munmap(pages + bytes, (size_t)(raw + padded - pages) - bytes);
+  return pages;
+}
+
+bool emd__os_claim(uint64_t address, uint64_t bytes) {
+  /* A hint rather than MAP_FIXED_NOREPLACE, which old kernels and ThreadSanitizer quietly turn into one. */
+  void *const pages = mmap((void *)address, bytes, PROT_NONE, SPARSE, -1, 0);
+  if (pages == (void *)address) return true;
+  if (pages != MAP_FAILED) munmap(pages, bytes);
+  return false;
+}
+
+void emd__os_unmap(void *pages, uint64_t bytes) {
+  /* At the kernel's limit on mappings, cutting one in two fails. The memory can still be given back. */
+  if (munmap(pages, bytes) != 0) emd__os_discard(pages, bytes);
+}
+
+void emd__os_prefer_huge_pages(void *pages, uint64_t bytes) { madvise(pages, bytes, MADV_HUGEPAGE); }
+
+void emd__os_keep_from_children(void *pages, uint64_t bytes) { madvise(pages, bytes, MADV_DONTFORK); }
+
+void emd__os_keep_from_core_dumps(void *pages, uint64_t bytes) { madvise(pages, bytes, MADV_DONTDUMP); }
+
+void emd__os_discard(void *pages, uint64_t bytes) { madvise(pages, bytes, MADV_DONTNEED); }
+
+bool emd__os_replace(void *pages, uint64_t bytes) {
+  if (mmap(pages, bytes, READ_WRITE, SPARSE | MAP_FIXED, -1, 0) == MAP_FAILED) return false;
+  emd__os_keep_from_core_dumps(pages, bytes);
+  return true;
+}
+
+int emd__os_file_create(void) { return memfd_create("emdev", MFD_CLOEXEC); }
+
+bool emd__os_file_resize(int file, uint64_t bytes) {
+  /* Past `ulimit -f` the kernel would kill the process rather than refuse. */
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur) {
+    errno = EFBIG;
+    return false;
+  }
+  return ftruncate(file, (off_t)bytes) == 0;
+}
+
+bool emd__os_file_map(void *pages, uint64_t bytes, int file, uint64_t offset) {
+  return mmap(pages, bytes, READ_WRITE, MAP_SHARED | MAP_FIXED | MAP_NORESERVE, file, (off_t)offset) != MAP_FAILED;
+}
+
+void emd__os_file_discard(int file, uint64_t offset, uint64_t bytes) {
+  fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)bytes);
+}

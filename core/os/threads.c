@@ -1,0 +1,70 @@
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "os/os.h"
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+uint64_t emd__os_now_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void emd__condition_wait(emd__condition *condition, emd__mutex *mutex, uint64_t deadline_ns) {
+  const struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND), (long)(deadline_ns % NS_PER_SECOND)};
+  /* NOLINTBEGIN(bugprone-spuriously-wake-up-functions): callers loop */
+  if (deadline_ns == EMD__NEVER)
+    pthread_cond_wait(condition, mutex);
+  else
+    pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline);
+  /* NOLINTEND(bugprone-spuriously-wake-up-functions) */
+}
+
+bool emd__os_thread_start(void *(*main)(void *), void *argument) {
+  /* Faults stay deliverable: a JVM relies on them, and a crash in a kernel should reach the user's handler. */
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, SIGPROF};
+  sigset_t blocked, previous;
+  sigfillset(&blocked);
+  for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
+
+  pthread_t thread;
+  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+  const int error = pthread_create(&thread, NULL, main, argument);
+  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+  if (error) {
+    errno = error;
+    return false;
+  }
+  pthread_detach(thread);
+  return true;
+}
+
+static pthread_key_t block_key;
+static bool has_block_key;
+
+static void free_block(void *slot) {
+  free(*(void **)slot);
+  *(void **)slot = NULL;
+}
+
+static void create_block_key(void) { has_block_key = pthread_key_create(&block_key, free_block) == 0; }
+
+void *emd__os_thread_block(void **slot, size_t bytes) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, create_block_key);
+  if (!*slot && has_block_key && pthread_setspecific(block_key, slot) == 0) *slot = calloc(1, bytes);
+  return *slot;
+}
+
+void emd__os_on_fork(void (*in_child)(void)) { pthread_atfork(NULL, NULL, in_child); }
+
+unsigned emd__os_core_count(void) {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return (unsigned)CPU_COUNT(&cores);
+  return (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+}
