@@ -77,3 +77,32 @@ static inline emd_addr upload(rig r, const void *data, uint64_t bytes) {
   OK(emd_write(r.stream, address, data, bytes));
   return address;
 }
+
+static inline void *allocate_pinned(rig r, uint64_t bytes) {
+  emd_addr address;
+  OK(emd_alloc_pinned(r.device, bytes, &address));
+  return (void *)address;
+}
+
+static inline emd_stream new_stream(rig r) {
+  emd_stream stream;
+  OK(emd_stream_create(r.device, &stream));
+  return stream;
+}
+
+static inline emd_event record_on(rig r, emd_stream stream) {
+  emd_event event;
+  OK(emd_event_create(r.device, &event));
+  OK(emd_event_record(event, stream));
+  return event;
+}
+
+static inline emd_status fill_bytes(emd_stream stream, emd_addr dst, uint64_t bytes, uint8_t value) {
+  return emd_fill(stream, dst, bytes, &value, 1);
+}
+
+static inline uint8_t byte_at(emd_stream stream, emd_addr address) {
+  uint8_t value;
+  OK(emd_read(stream, address, &value, 1));
+  return value;
+}

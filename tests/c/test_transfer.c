@@ -1,0 +1,136 @@
+/* Copies and fills. */
+#include "gate.h"
+
+TEST(a_bad_range_names_the_cause_and_moves_nothing) {
+  const rig r = open_rig("generic");
+  char host[2000] = {1};
+  const emd_addr a = upload(r, host, 1000), b = allocate(r, 1000);
+  memset(host, 2, sizeof host);
+  FAILS(emd_write(r.stream, a, host, 1001), OUT_OF_BOUNDS, "dst needs 1001 bytes, and so ends 1 past the end of alloc");
+  FAILS(emd_copy(r.stream, a, b + 1, 1000), OUT_OF_BOUNDS, "src needs");
+  FAILS(emd_copy(r.stream, a, b, UINT64_MAX), OUT_OF_BOUNDS, "dst needs");
+  FAILS(emd_copy(r.stream, a, (emd_addr)host, 1), INVALID_ADDRESS, "not device or pinned memory");
+  FAILS(emd_write(r.stream, a, NULL, 1), INVALID_VALUE, "NULL");
+  FAILS(emd_write(r.stream, a, (void *)b, 1), INVALID_ADDRESS, "not host memory");
+  FAILS(emd_write(r.stream, a, allocate_pinned(r, 10), 11), OUT_OF_BOUNDS, "pinned allocation");
+  FAILS(emd_fill(r.stream, a, 6, host, 3), INVALID_VALUE, "power of two");
+  FAILS(emd_fill(r.stream, a, 256, host, 256), INVALID_VALUE, "up to 128");
+  FAILS(emd_fill(r.stream, a, 6, host, 4), MISALIGNED, "the width");
+  FAILS(emd_fill(r.stream, a + 2, 4, host, 4), MISALIGNED, "dst");
+  OK(emd_copy(r.stream, 0, 0, 0));
+  OK(emd_write(r.stream, 0, NULL, 0));
+  assert_int_equal(byte_at(r.stream, a), 1);
+  close_rig(r);
+}
+
+TEST(a_bad_box_names_the_cause) {
+  const rig r = open_rig("generic");
+  const emd_addr a = allocate(r, 1000);
+  char host[100];
+  FAILS(emd_copy_box(r.stream, a, a, NULL), INVALID_VALUE, "box is NULL");
+  FAILS(emd_copy_box(r.stream, a, a, &(emd_box){30, 2, 1, .src_row_pitch = 10}), INVALID_VALUE, "src_row_pitch is 10");
+  FAILS(emd_copy_box(r.stream, a, a, &(emd_box){10, 2, 2, .dst_slice_pitch = 19}), INVALID_VALUE, "a slice takes 20");
+  FAILS(emd_copy_box(r.stream, a, a, &(emd_box){.width = TIB, .height = TIB, .depth = 1}), INVALID_VALUE,
+        "larger than");
+  FAILS(emd_copy_box(r.stream, a, a, &(emd_box){1, 2, 2, .dst_row_pitch = UINT64_C(1) << 63}), INVALID_VALUE, "larger");
+  FAILS(emd_read_box(r.stream, a, &(emd_box){10, 10, 1, .dst_row_pitch = 11}, host, 100), OUT_OF_BOUNDS, "takes 109");
+  FAILS(emd_fill_box(r.stream, a, &(emd_box){4, 2, 1, .dst_row_pitch = 6}, "abcd", 4), MISALIGNED, "row pitch");
+  close_rig(r);
+}
+
+TEST(an_overlapping_copy_acts_as_memmove) {
+  const rig r = open_rig("generic");
+  const uint64_t bytes = 24 * MIB;
+  uint8_t *const expected = malloc(bytes), *const pinned = allocate_pinned(r, bytes);
+  for (uint64_t i = 0; i < bytes; i++) expected[i] = pinned[i] = (uint8_t)(i % 251);
+  OK(emd_copy(r.stream, (emd_addr)pinned + 3, (emd_addr)pinned, bytes - 3));
+  OK(emd_copy(r.stream, (emd_addr)pinned, (emd_addr)pinned + 70, bytes - 70));
+  memmove(expected + 3, expected, bytes - 3);
+  memmove(expected, expected + 70, bytes - 70);
+  OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
+  assert_int_equal(memcmp(pinned, expected, bytes), 0);
+  free(expected);
+  close_rig(r);
+}
+
+TEST(pageable_memory_is_used_at_once_and_pinned_memory_in_turn) {
+  const rig r = open_rig("generic");
+  uint8_t *const pageable = malloc(MIB), *const pinned = allocate_pinned(r, 2);
+  const emd_addr early = allocate(r, MIB), late = allocate(r, 1);
+  memset(pageable, 1, MIB);
+  pinned[0] = 1;
+  pinned[1] = 0;
+  gate held;
+  hold(r.stream, &held);
+  OK(emd_write(r.stream, early, pageable, MIB));
+  OK(emd_write(r.stream, late, pinned, 1));
+  OK(emd_read(r.stream, early + MIB - 1, pinned + 1, 1));
+  memset(pageable, 2, MIB);
+  free(pageable);
+  pinned[0] = 2;
+  assert_int_equal(pinned[1], 0);
+  let_go(&held);
+  assert_int_equal(byte_at(r.stream, late), 2);
+  assert_int_equal(pinned[1], 1);
+  close_rig(r);
+}
+
+enum { BUFFER_BYTES = 1 << 20 };
+
+static void choose_pitches(uint64_t *seed, const emd_box *box, uint64_t unit, uint64_t *row, uint64_t *slice) {
+  *row = box->width + unit * random_below(seed, 3);
+  *slice = *row * box->height + unit * random_below(seed, 3);
+}
+
+/* With a `pattern_bytes` of 0, a copy. */
+static void move_plainly(uint8_t *dst, const uint8_t *src, const emd_box *box, uint64_t pattern_bytes) {
+  for (uint64_t z = 0; z < box->depth; z++)
+    for (uint64_t y = 0; y < box->height; y++)
+      for (uint64_t x = 0; x < box->width; x++)
+        dst[z * box->dst_slice_pitch + y * box->dst_row_pitch + x] =
+            src[pattern_bytes ? x % pattern_bytes : z * box->src_slice_pitch + y * box->src_row_pitch + x];
+}
+
+TEST(random_boxes_agree_with_plain_loops_under_every_schedule) {
+  static uint8_t source[BUFFER_BYTES], expected[BUFFER_BYTES], got[BUFFER_BYTES], model[BUFFER_BYTES];
+  const char *const schedules[] = {"late", "random:1", "eager"};
+  const rig r = open_rig("generic");
+  uint64_t seed = 5;
+  for (size_t i = 0; i < BUFFER_BYTES; i++) source[i] = (uint8_t)next_random(&seed);
+  const emd_addr src = upload(r, source, BUFFER_BYTES), dst = upload(r, model, BUFFER_BYTES);
+  for (int round = 0; round < 300; round++) {
+    OK(emd_setting_set("schedule", schedules[round / 100]));
+    const uint64_t unit = UINT64_C(1) << random_below(&seed, 8), at = unit * random_below(&seed, 9);
+    emd_box box = {.width = unit * random_below(&seed, 1 + 512 / unit),
+                   .height = random_below(&seed, 200),
+                   .depth = 1 + random_below(&seed, 6)};
+    choose_pitches(&seed, &box, unit, &box.dst_row_pitch, &box.dst_slice_pitch);
+    choose_pitches(&seed, &box, 1, &box.src_row_pitch, &box.src_slice_pitch);
+    switch (round % 4) {
+    case 0: OK(emd_copy_box(r.stream, dst + at, src + 1, &box)); break;
+    case 1: OK(emd_write_box(r.stream, dst + at, &box, source + 1, BUFFER_BYTES - 1)); break;
+    case 2: OK(emd_fill_box(r.stream, dst + at, &box, source + 1, unit)); break;
+    default:
+      memcpy(expected, got, BUFFER_BYTES);
+      move_plainly(expected, source, &box, 0);
+      OK(emd_read_box(r.stream, src, &box, got, BUFFER_BYTES));
+      assert_int_equal(memcmp(got, expected, BUFFER_BYTES), 0);
+      continue;
+    }
+    move_plainly(model + at, source + 1, &box, round % 4 == 2 ? unit : 0);
+    OK(emd_read(r.stream, dst, got, BUFFER_BYTES));
+    assert_int_equal(memcmp(got, model, BUFFER_BYTES), 0);
+  }
+  close_rig(r);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_bad_range_names_the_cause_and_moves_nothing),
+      cmocka_unit_test(a_bad_box_names_the_cause),
+      cmocka_unit_test(an_overlapping_copy_acts_as_memmove),
+      cmocka_unit_test(pageable_memory_is_used_at_once_and_pinned_memory_in_turn),
+      cmocka_unit_test(random_boxes_agree_with_plain_loops_under_every_schedule),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
