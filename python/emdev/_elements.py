@@ -2,7 +2,7 @@
 
 import sys
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -34,7 +34,7 @@ def dtype_of(code: int) -> np.dtype[Any]:
         return lane
     import ml_dtypes  # slow to import, and needed for bfloat16 alone
 
-    return np.dtype(ml_dtypes.bfloat16)
+    return cast("np.dtype[Any]", np.dtype(ml_dtypes.bfloat16))
 
 
 def _code_of(dtype: np.dtype[Any]) -> int | None:

@@ -1,0 +1,45 @@
+"""What the smallest calls cost through the Python package. Prints one JSON object per line."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import timeit
+from pathlib import Path
+from typing import Any
+
+import emdev
+
+IMPORT = "import numpy, time; start = time.perf_counter_ns(); import emdev; print(time.perf_counter_ns() - start)"
+
+
+def nanoseconds(statement: str, calls: int, **names: Any) -> float:
+    return 1e9 * min(timeit.repeat(statement, globals=names, number=calls, repeat=15)) / calls
+
+
+def report(work: str, time: float, limit: float | None = None) -> None:
+    row = {"work": work, "via": "Python", "unit": "ns", "emdev": time}
+    print(json.dumps(row if limit is None else row | {"target": f"{limit} ns", "met": time <= limit}), flush=True)
+
+
+def empty_kernel() -> emdev.Kernel:
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder, "empty.so")
+        command = ["cc", "-O2", "-shared", "-fPIC", "-xc", "-", "-o", str(library)]
+        subprocess.run(command, input=b"void empty(void) {}", check=True)
+        return emdev.Kernel(library, "empty", "void")
+
+
+def main() -> None:
+    device = emdev.Device("generic")
+    stream = device.stream()
+    report("trivial call (stream.query)", nanoseconds("stream.query()", 100_000, stream=stream), 100)
+    report("allocate and free 4 KiB", nanoseconds("device.empty(1024).close()", 10_000, device=device))
+    launch = "kernel.launch(1, 1, stream=stream); stream.synchronize()"
+    report("launch an empty kernel and wait", nanoseconds(launch, 2_000, kernel=empty_kernel(), stream=stream))
+    imports = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(3)]
+    report("import emdev, after NumPy", min(imports))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,192 @@
+import hypothesis.extra.numpy as hnp
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import emdev
+
+DTYPES = [*map(np.dtype, ["?", "u1", "i2", "f4", "f8", "c16", "S3", "U5", "M8[s]", "i1,f4", "V96"])]
+DTYPES += [emdev.types.bfloat16, emdev.types.float4, emdev.types.ulong4]
+shapes = hnp.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5)
+
+
+def noise(shape, dtype, seed=0):
+    dtype = np.dtype(dtype)
+    data = np.random.default_rng(seed).bytes(int(np.prod(shape)) * dtype.itemsize)
+    return np.frombuffer(bytearray(data), dtype).reshape(shape)
+
+
+def forwards(shape):
+    """Keys of integers and slices that step forwards."""
+    bound = st.none() | st.integers(-7, 7)
+    axis = [st.builds(slice, bound, bound, st.none() | st.integers(1, 3)) | st.integers(-n, n - 1) for n in shape]
+    return st.tuples(*axis)
+
+
+@given(shapes, st.sampled_from(DTYPES))
+def test_bytes_come_back_unchanged(shared_dev, shape, dtype):
+    data = noise(shape, dtype)
+    array = shared_dev.array(data)
+    back = array.numpy()
+    for each in (array, back):
+        assert (each.shape, each.dtype, each.size, each.nbytes) == (shape, dtype, data.size, data.nbytes)
+    assert back.tobytes() == data.tobytes()
+    assert shared_dev.zeros(shape, dtype).numpy().tobytes() == bytes(data.nbytes)
+
+
+@pytest.mark.parametrize("dtype", [">i4", ">f8", ">i2,<f4", ">U2"])
+def test_any_layout_and_byte_order(dev, dtype):
+    data = np.arange(24).astype(dtype).reshape(4, 6)
+    for source in (data, data.T, data[::-2, 1::2], np.broadcast_to(data[0], (3, 6))):
+        array = dev.array(source)
+        assert array.dtype == data.dtype.newbyteorder("=")
+        assert array.numpy().tolist() == source.tolist()
+        out = np.zeros(source.shape[::-1], dtype).T
+        assert array.numpy(out=out) is out
+        assert out.tolist() == source.tolist()
+
+
+@pytest.mark.parametrize("dtype", [object, "i4,O", np.dtypes.StringDType(), "S", ("f4", 3)])
+def test_dtypes_that_are_not_plain_bytes_are_refused(dev, dtype):
+    with pytest.raises(TypeError):
+        dev.empty(2, dtype)
+    with pytest.raises(TypeError):
+        dev.empty(24, np.uint8).view(dtype)
+
+
+def test_out_and_data_must_fit(dev):
+    array = dev.array([1, 2, 3], np.int8)
+    with pytest.raises(ValueError, match="shape"):
+        array.numpy(out=np.empty(4, np.int8))
+    with pytest.raises(TypeError, match="dtype"):
+        array.numpy(out=np.empty(3, object))
+    with pytest.raises(ValueError, match="read-only"):
+        array.numpy(out=np.frombuffer(b"abc", np.int8))
+    with pytest.raises(ValueError, match="shape"):
+        array.write([1, 2])
+    with pytest.raises(TypeError):
+        array.write(np.ones(3))
+    with pytest.raises(OverflowError):
+        array.fill(300)
+    with pytest.raises(TypeError, match="dtype"):
+        array.copy_from(dev.zeros(3, np.uint8))
+    with pytest.raises(ValueError, match="shape"):
+        array.copy_from(dev.zeros(4, np.int8))
+    assert np.asarray(array).tolist() == [1, 2, 3]
+
+
+@given(st.data(), hnp.array_shapes(max_dims=3, max_side=6), st.sampled_from(DTYPES))
+def test_parts_act_as_in_numpy(shared_dev, data, shape, dtype):
+    model, key = noise(shape, dtype), (*data.draw(forwards(shape)), ...)
+    array, part = shared_dev.array(model), model[key]
+    if part.flags.c_contiguous:
+        assert array[key].numpy().tobytes() == part.tobytes()
+    else:
+        with pytest.raises(IndexError, match="contiguous"):
+            array[key]
+    try:
+        assert array.box[key].numpy().tobytes() == part.tobytes()
+    except emdev.NotSupportedError:
+        assume(part.ndim < 3 or part.strides[-1] == part.itemsize)
+        raise
+
+    new = noise(part.shape, dtype, seed=1)
+    array.box[key].write(new)
+    part[...] = new
+    assert array.numpy().tobytes() == model.tobytes()
+
+    other = noise(shape, dtype, seed=2)
+    array.box[key].copy_from(shared_dev.array(other).box[key])
+    part[...] = other[key]
+    assert array.numpy().tobytes() == model.tobytes()
+
+    value = noise((), dtype, seed=3)
+    array.box[key].fill(value)
+    part[...] = value
+    assert array.numpy().tobytes() == model.tobytes()
+
+
+def test_assignment_writes_copies_or_fills(dev):
+    array = dev.zeros((3, 4), np.int32)
+    array[0] = [1, 2, 3, 4]
+    array[1] = array[0]
+    array[:, -1] = 9
+    assert array.numpy().tolist() == [[1, 2, 3, 9], [1, 2, 3, 9], [0, 0, 0, 9]]
+    vectors = dev.zeros(2, emdev.types.short2)
+    vectors[1:] = (5, 6)
+    assert vectors.numpy().tolist() == [(0, 0), (5, 6)]
+
+
+def test_an_overlapping_copy_acts_as_memmove(dev):
+    array = dev.array(np.arange(1000))
+    array[1:].copy_from(array[:-1])
+    assert array.numpy().tolist() == [0, *range(999)]
+
+
+@pytest.mark.parametrize("key", [6, -7, 1 << 80, (0, 0), (..., ...), slice(None, None, -1), 1.0, True, None, [0]])
+def test_bad_keys(dev, key):
+    with pytest.raises((IndexError, TypeError)):
+        dev.zeros(6)[key]
+
+
+def test_reshape_and_view_share_the_memory(dev):
+    array = dev.zeros(12, np.uint16)
+    array.reshape(3, -1)[2].view(np.uint32).fill(0x10001)
+    assert array.numpy().tolist() == [0] * 8 + [1] * 4
+    assert [row.shape for row in array.reshape((2, 6))] == [(6,), (6,)]
+    for shape in (5, (-1, -1), (-3, -4), (0, -1), (5, -1)):
+        with pytest.raises(emdev.InvalidValueError):
+            array.reshape(shape)
+    with pytest.raises(emdev.InvalidValueError):
+        array[:3].view(np.uint32)
+
+
+def test_repr(dev):
+    array = dev.empty((2, 3), np.int16)
+    assert repr(array) == f"<emdev.Array (2, 3) int16 at {array.address:#x} on generic>"
+    array.close()
+    assert repr(array) == "<closed emdev.Array (2, 3) int16>"
+
+
+def test_a_pinned_array_is_seen_in_place(dev, schedule):
+    pinned = dev.pinned((4, 8), emdev.types.bfloat16)
+    view = np.asarray(pinned)
+    assert view.ctypes.data == pinned.address
+    pinned[1:].fill(2)
+    assert np.shares_memory(pinned.numpy(), view)
+    assert (view[1:] == 2).all()
+    pinned[0].host[:] = 3
+    assert dev.array(view).numpy().astype(float).sum() == 8 * 3 + 24 * 2
+    assert not np.shares_memory(np.array(pinned), view)
+
+
+def test_a_read_into_pinned_memory_is_complete_on_return(dev, schedule):
+    data = np.arange(1 << 18)
+    out = dev.pinned(data.shape, data.dtype).host
+    assert np.array_equal(dev.array(data).numpy(out=out), data)
+
+
+def test_host_data_is_consumed_before_the_call_returns(dev, block_stream):
+    stream, array, data = dev.stream(), dev.empty(1 << 18, np.int64), np.arange(1 << 18)
+    release = block_stream(stream)
+    array.write(data, stream)
+    data[:] = 0
+    release()
+    assert np.array_equal(array.numpy(), np.arange(1 << 18))
+
+
+def test_new_arrays_are_ready_for_any_stream(dev, schedule):
+    stream = dev.stream()
+    assert emdev.kernels.sum(dev.array(np.ones(1 << 18, np.int32)), stream) == 1 << 18
+    assert not dev.zeros(1 << 18).numpy(stream=stream).any()
+
+
+def test_a_read_waits_for_every_stream_unless_given_one(dev, schedule, block_stream):
+    array, busy = dev.zeros(1 << 18, np.int32), dev.stream()
+    array.fill(1, busy)
+    assert array.numpy().all()
+    array.fill(2, busy)
+    assert emdev.kernels.sum(array) == 2 << 18
+    block_stream(busy)
+    assert array.numpy(stream=dev.default_stream)[-1] == 2
