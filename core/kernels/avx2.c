@@ -16,8 +16,20 @@ INLINE words widen_shorts(shorts value) { return (words)_mm256_cvtepu16_epi32((_
 INLINE shorts narrow_words(words value) {
   return (shorts)_mm_packus_epi32(_mm256_castsi256_si128((__m256i)value), _mm256_extracti128_si256((__m256i)value, 1));
 }
+INLINE void store_low_bytes(void *dst, words value) {
+  const __m128i narrow = (__m128i)narrow_words(value & 0xFF);
+  _mm_storel_epi64(dst, _mm_packus_epi16(narrow, narrow));
+}
 INLINE floats halves_to_floats(shorts value) { return _mm256_cvtph_ps((__m128i)value); }
 INLINE shorts floats_to_halves(floats value) { return (shorts)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT); }
+INLINE words floats_to_ints(floats value) {
+  const words is_number = (words)_mm256_cmp_ps(value, value, _CMP_ORD_Q);
+  return ((words)_mm256_cvttps_epi32(value) ^ (words)(value >= 0x1p31F)) & is_number; /* overflow gave INT32_MIN */
+}
+INLINE words clamp_ints(words value, int32_t least, int32_t greatest) {
+  return (words)_mm256_min_epi32(_mm256_max_epi32((__m256i)value, _mm256_set1_epi32(least)),
+                                 _mm256_set1_epi32(greatest));
+}
 INLINE doubles low_doubles(floats value) { return _mm256_cvtps_pd(_mm256_castps256_ps128(value)); }
 INLINE doubles high_doubles(floats value) { return _mm256_cvtps_pd(_mm256_extractf128_ps(value, 1)); }
 

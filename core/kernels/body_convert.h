@@ -1,23 +1,25 @@
 /* Conversions between the scalar types. Part of body.h. They expect the default floating-point modes. */
 #pragma once
 
+#include <math.h>
+
 #include "kernels/loops.h"
 #include "kernels/vector.h"
 
-/* X(case labels, C type, least, greatest) */
+/* X(case labels, C type, least value) */
 /* clang-format off */
 #define INTEGER_TYPES(X)                                               \
-  X(case EMD_TYPE_CHAR,                           int8_t,   INT8_MIN,  INT8_MAX)   \
-  X(case EMD_TYPE_UCHAR,                          uint8_t,  0,         UINT8_MAX)  \
-  X(case EMD_TYPE_SHORT,                          int16_t,  INT16_MIN, INT16_MAX)  \
-  X(case EMD_TYPE_USHORT,                         uint16_t, 0,         UINT16_MAX) \
-  X(case EMD_TYPE_INT,                            int32_t,  INT32_MIN, INT32_MAX)  \
-  X(case EMD_TYPE_UINT,                           uint32_t, 0,         UINT32_MAX) \
-  X(case EMD_TYPE_LONG: case EMD_TYPE_LONGLONG,   int64_t,  INT64_MIN, INT64_MAX)  \
-  X(case EMD_TYPE_ULONG: case EMD_TYPE_ULONGLONG, uint64_t, 0,         UINT64_MAX)
+  X(case EMD_TYPE_CHAR,                           int8_t,   INT8_MIN)  \
+  X(case EMD_TYPE_UCHAR,                          uint8_t,  0)         \
+  X(case EMD_TYPE_SHORT,                          int16_t,  INT16_MIN) \
+  X(case EMD_TYPE_USHORT,                         uint16_t, 0)         \
+  X(case EMD_TYPE_INT,                            int32_t,  INT32_MIN) \
+  X(case EMD_TYPE_UINT,                           uint32_t, 0)         \
+  X(case EMD_TYPE_LONG: case EMD_TYPE_LONGLONG,   int64_t,  INT64_MIN) \
+  X(case EMD_TYPE_ULONG: case EMD_TYPE_ULONGLONG, uint64_t, 0)
 /* clang-format on */
 
-/* ---- half and bfloat16 ---- */
+/* ---- What the vector layer converts ---- */
 
 INLINE floats load_as_floats(emd_type type, const void *src) {
   if (type == EMD_TYPE_HALF) return halves_to_floats(load_shorts(src));
@@ -33,27 +35,39 @@ INLINE shorts floats_to_bfloat16s(floats value) {
 }
 
 INLINE void store_floats_as(emd_type type, void *dst, floats value) {
-  if (type == EMD_TYPE_FLOAT)
-    store_words(dst, (words)value);
-  else
-    store_shorts(dst, type == EMD_TYPE_HALF ? floats_to_halves(value) : floats_to_bfloat16s(value));
+  switch (type) {
+  case EMD_TYPE_HALF: store_shorts(dst, floats_to_halves(value)); break;
+  case EMD_TYPE_BFLOAT16: store_shorts(dst, floats_to_bfloat16s(value)); break;
+  case EMD_TYPE_CHAR: store_low_bytes(dst, clamp_ints(floats_to_ints(value), INT8_MIN, INT8_MAX)); break;
+  case EMD_TYPE_UCHAR: store_low_bytes(dst, clamp_ints(floats_to_ints(value), 0, UINT8_MAX)); break;
+  case EMD_TYPE_SHORT:
+    store_shorts(dst, narrow_words(clamp_ints(floats_to_ints(value), INT16_MIN, INT16_MAX) & 0xFFFF));
+    break;
+  case EMD_TYPE_USHORT: store_shorts(dst, narrow_words(clamp_ints(floats_to_ints(value), 0, UINT16_MAX))); break;
+  case EMD_TYPE_INT: store_words(dst, floats_to_ints(value)); break;
+  default: store_words(dst, (words)value);
+  }
 }
 
-INLINE uint64_t real_bytes(emd_type type) { return type == EMD_TYPE_FLOAT ? 4 : 2; }
+/* Of the types that `store_floats_as` takes. Unlike emd__type_bytes, it folds to a constant. */
+INLINE uint64_t bytes_of(emd_type type) {
+  if (type == EMD_TYPE_FLOAT || type == EMD_TYPE_INT) return 4;
+  return type == EMD_TYPE_CHAR || type == EMD_TYPE_UCHAR ? 1 : 2;
+}
 
-INLINE void convert_reals(emd_type to, unsigned char *out, emd_type from, const unsigned char *src, uint64_t count) {
+INLINE void convert_vectors(emd_type to, unsigned char *out, emd_type from, const unsigned char *src, uint64_t count) {
   uint64_t i = 0;
 #pragma GCC unroll 2
   for (; i + FLOAT_LANES <= count; i += FLOAT_LANES)
-    store_floats_as(to, out + i * real_bytes(to), load_as_floats(from, src + i * real_bytes(from)));
+    store_floats_as(to, out + i * bytes_of(to), load_as_floats(from, src + i * bytes_of(from)));
   if (i == count) return;
   words last = {0};
-  memcpy(&last, src + i * real_bytes(from), (count - i) * real_bytes(from));
+  memcpy(&last, src + i * bytes_of(from), (count - i) * bytes_of(from));
   store_floats_as(to, &last, load_as_floats(from, &last));
-  memcpy(out + i * real_bytes(to), &last, (count - i) * real_bytes(to));
+  memcpy(out + i * bytes_of(to), &last, (count - i) * bytes_of(to));
 }
 
-/* ---- Integers: plain loops, for the compiler to vectorise ---- */
+/* ---- The rest: plain loops, for the compiler to vectorise ---- */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-signed-char-misuse,bugprone-branch-clone) */
 #define CONVERT_EACH(to, from, expression)                                                                             \
@@ -64,7 +78,7 @@ INLINE void convert_reals(emd_type to, unsigned char *out, emd_type from, const 
 
 static void wrap_integers(uint64_t out_bytes, void *restrict out, emd_type from, const void *restrict src,
                           uint64_t count) {
-#define X(labels, type, least, greatest)                                                                               \
+#define X(labels, type, least)                                                                                         \
   labels:                                                                                                              \
   if (out_bytes == 1 && sizeof(type) != 1) CONVERT_EACH(uint8_t, type, x);                                             \
   if (out_bytes == 2 && sizeof(type) != 2) CONVERT_EACH(uint16_t, type, x);                                            \
@@ -98,7 +112,7 @@ INLINE uint64_t shorten64(uint64_t x, bool is_signed) {
 /* If the floats are to be rounded again, to bfloat16, they must not be rounded here. Half overflows before then. */
 static void integers_to_floats(void *restrict out, emd_type from, const void *restrict src, uint64_t count,
                                bool for_bfloat16) {
-#define X(labels, type, least, greatest)                                                                               \
+#define X(labels, type, least)                                                                                         \
   labels:                                                                                                              \
   if (!for_bfloat16 || sizeof(type) < 4) {                                                                             \
     CONVERT_EACH(float, type, x);                                                                                      \
@@ -116,21 +130,14 @@ static void integers_to_floats(void *restrict out, emd_type from, const void *re
 }
 
 /* A cast is defined only between the limits. NaN fails every comparison, and so becomes 0. */
-static void floats_to_integers(emd_type to, void *restrict out, const void *restrict src, uint64_t count) {
-#define X(labels, type, least, greatest)                                                                               \
-  labels:                                                                                                              \
-  for (uint64_t i = 0; i < count; i++) {                                                                               \
-    const float x = ((const float *)src)[i];                                                                           \
-    const float raised = x > (float)(least) ? x : x <= (float)(least) ? (float)(least) : 0;                            \
-    const type inside = (type)(raised < (float)(greatest) ? raised : 0);                                               \
-    ((type *)out)[i] = raised < (float)(greatest) ? inside : (greatest);                                               \
-  }                                                                                                                    \
-  break;
-  switch (to) {
-    INTEGER_TYPES(X)
-  default: break;
+static void floats_to_wide_integers(emd_type to, void *restrict out, const void *restrict src, uint64_t count) {
+  if (to == EMD_TYPE_UINT) {
+    CONVERT_EACH(uint32_t, float, x >= 0x1p32F ? UINT32_MAX : x > 0 ? (uint32_t)x : 0);
+  } else if (to == EMD_TYPE_LONG || to == EMD_TYPE_LONGLONG) {
+    CONVERT_EACH(int64_t, float, fabsf(x) < 0x1p63F ? (int64_t)x : x > 0 ? INT64_MAX : x < 0 ? INT64_MIN : 0);
+  } else {
+    CONVERT_EACH(uint64_t, float, x >= 0x1p64F ? UINT64_MAX : x > 0 ? (uint64_t)x : 0);
   }
-#undef X
 }
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-signed-char-misuse,bugprone-branch-clone) */
 
@@ -138,17 +145,22 @@ static void floats_to_integers(emd_type to, void *restrict out, const void *rest
 
 static void to_floats(void *out, emd_type from, const void *src, uint64_t count, bool for_bfloat16) {
   switch (from) {
-  case EMD_TYPE_HALF: convert_reals(EMD_TYPE_FLOAT, out, EMD_TYPE_HALF, src, count); break;
-  case EMD_TYPE_BFLOAT16: convert_reals(EMD_TYPE_FLOAT, out, EMD_TYPE_BFLOAT16, src, count); break;
+  case EMD_TYPE_HALF: convert_vectors(EMD_TYPE_FLOAT, out, EMD_TYPE_HALF, src, count); break;
+  case EMD_TYPE_BFLOAT16: convert_vectors(EMD_TYPE_FLOAT, out, EMD_TYPE_BFLOAT16, src, count); break;
   default: integers_to_floats(out, from, src, count, for_bfloat16);
   }
 }
 
 static void from_floats(emd_type to, void *out, const void *src, uint64_t count) {
   switch (to) {
-  case EMD_TYPE_HALF: convert_reals(EMD_TYPE_HALF, out, EMD_TYPE_FLOAT, src, count); break;
-  case EMD_TYPE_BFLOAT16: convert_reals(EMD_TYPE_BFLOAT16, out, EMD_TYPE_FLOAT, src, count); break;
-  default: floats_to_integers(to, out, src, count);
+  case EMD_TYPE_HALF: convert_vectors(EMD_TYPE_HALF, out, EMD_TYPE_FLOAT, src, count); break;
+  case EMD_TYPE_BFLOAT16: convert_vectors(EMD_TYPE_BFLOAT16, out, EMD_TYPE_FLOAT, src, count); break;
+  case EMD_TYPE_CHAR: convert_vectors(EMD_TYPE_CHAR, out, EMD_TYPE_FLOAT, src, count); break;
+  case EMD_TYPE_UCHAR: convert_vectors(EMD_TYPE_UCHAR, out, EMD_TYPE_FLOAT, src, count); break;
+  case EMD_TYPE_SHORT: convert_vectors(EMD_TYPE_SHORT, out, EMD_TYPE_FLOAT, src, count); break;
+  case EMD_TYPE_USHORT: convert_vectors(EMD_TYPE_USHORT, out, EMD_TYPE_FLOAT, src, count); break;
+  case EMD_TYPE_INT: convert_vectors(EMD_TYPE_INT, out, EMD_TYPE_FLOAT, src, count); break;
+  default: floats_to_wide_integers(to, out, src, count);
   }
 }
 

@@ -32,32 +32,32 @@ static void fill(unsigned char *dst, uint64_t bytes, const unsigned char *patter
 
 /* Packs the elements that lie in each SHUFFLE_BYTES of src. Returns how many it did: it leaves the last few, where a
  * whole load or store would pass the end. */
-static uint64_t pack_close_elements(unsigned char *out, const unsigned char *src, uint64_t count, uint32_t bytes,
-                                    uint32_t step) {
-  shuffled order = {0};
-  uint32_t packed = 0;
-  for (uint32_t from = 0; from < SHUFFLE_BYTES; from += step, packed++)
-    for (uint32_t i = 0; i < bytes; i++) order[packed * bytes + i] = (uint8_t)(from + i);
+INLINE uint64_t pack_close_elements(unsigned char *out, const unsigned char *src, uint64_t count, uint32_t step,
+                                    uint32_t bytes) {
+  const shuffled lane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const shuffled order = (lane / (uint8_t)bytes * (uint8_t)step + lane % (uint8_t)bytes) % SHUFFLE_BYTES;
+  const uint64_t packed = (SHUFFLE_BYTES - 1) / step + 1;
   uint64_t done = 0;
-#pragma GCC unroll 4
-  for (; done + SHUFFLE_BYTES < count; done += packed)
+  for (; done + packed + SHUFFLE_BYTES / bytes < count; done += 2 * packed) {
     store_shuffled(out + done * bytes, shuffle(load_shuffled(src + done * step), order));
+    store_shuffled(out + (done + packed) * bytes, shuffle(load_shuffled(src + (done + packed) * step), order));
+  }
   return done;
 }
 
 INLINE void strided_elements(unsigned char *out, const unsigned char *src, uint64_t count, uint64_t step,
                              uint32_t bytes) {
-#pragma GCC unroll 8
-  for (uint64_t i = 0; i < count; i++) memcpy(out + i * bytes, src + i * step, bytes);
+  enum { GROUP = 8 }; /* independent addresses: one running pointer would allow only one load per cycle */
+  uint64_t i = 0;
+  if (SHUFFLE_IS_FAST && bytes <= 4 && step <= 8) i = pack_close_elements(out, src, count, (uint32_t)step, bytes);
+  for (; i + GROUP <= count; i += GROUP)
+    for (uint64_t k = 0; k < GROUP; k++) memcpy(out + (i + k) * bytes, src + i * step + k * step, bytes);
+  for (; i < count; i++) memcpy(out + i * bytes, src + i * step, bytes);
 }
 
 static emd__bad_index strided(const emd__work *work, unsigned char *out, uint64_t first, uint64_t count) {
   const uint64_t bytes = work->item_bytes, step = work->src_step;
   const unsigned char *src = work->src + first * step;
-  if (SHUFFLE_IS_FAST && step <= SHUFFLE_BYTES / 2) {
-    const uint64_t done = pack_close_elements(out, src, count, (uint32_t)bytes, (uint32_t)step);
-    out += done * bytes, src += done * step, count -= done;
-  }
   switch (bytes) {
   case 1: strided_elements(out, src, count, step, 1); break;
   case 2: strided_elements(out, src, count, step, 2); break;
@@ -72,8 +72,6 @@ static emd__bad_index strided(const emd__work *work, unsigned char *out, uint64_
 /* ---- gather ----
  * Plain loads keep up with the hardware's gather instructions, which several processors have made slow. */
 
-enum { PREFETCH_ROWS = 32, PREFETCH_ROW_BYTES = 256 };
-
 /* Moves a row as pieces of a constant size, of which the last may overlap the one before. */
 INLINE void move_row(unsigned char *out, const unsigned char *row, uint64_t bytes, uint32_t piece) {
   memcpy(out, row, piece);
@@ -86,8 +84,7 @@ INLINE void move_row(unsigned char *out, const unsigned char *row, uint64_t byte
 INLINE void prefetch_row(uintptr_t row, uint64_t bytes, uint32_t piece) {
   __builtin_prefetch((const void *)row);
   if (piece == EMD__LINE_BYTES)
-    for (uint64_t at = piece; at < emd__min(bytes, PREFETCH_ROW_BYTES); at += piece)
-      __builtin_prefetch((const void *)(row + at));
+    for (uint64_t at = piece; at < bytes; at += piece) __builtin_prefetch((const void *)(row + at));
   if (!__builtin_constant_p(bytes)) __builtin_prefetch((const void *)(row + bytes - 1));
 }
 
@@ -96,10 +93,10 @@ INLINE emd__bad_index gather_rows(const emd__work *work, unsigned char *out, uin
   const unsigned char *table = work->src;
   const void *index = work->index;
   const uint64_t limit = work->index_limit;
-  const uint64_t prefetch_end = work->prefetch && work->count > PREFETCH_ROWS ? work->count - PREFETCH_ROWS : 0;
+  const uint64_t ahead = work->rows_ahead, prefetch_end = ahead && work->count > ahead ? work->count - ahead : 0;
   uint64_t i = first;
   for (; i < emd__min(end, prefetch_end); i++, out += bytes) {
-    prefetch_row((uintptr_t)table + emd__load_index(index, i + PREFETCH_ROWS, index_bytes) * bytes, bytes, piece);
+    prefetch_row((uintptr_t)table + emd__load_index(index, i + ahead, index_bytes) * bytes, bytes, piece);
     const uint64_t row = emd__load_index(index, i, index_bytes);
     if (__builtin_expect(row >= limit, 0)) return (emd__bad_index){i, row};
     move_row(out, table + row * bytes, bytes, piece);

@@ -12,7 +12,7 @@
 /* ---- Kernels with an output per item ---- */
 
 /* Streamed output is gathered here first, so that every loop has one form and only whole lines go to memory. */
-enum { TILE_BYTES = 1024 };
+enum { TILE_BYTES = 512, LONG_ROW_BYTES = 2048, PREFETCH_BYTES = 8192 };
 
 typedef struct job {
   const emd__work *work;
@@ -34,14 +34,28 @@ static void note_bad_index(job *j, emd__bad_index bad) {
   emd__mutex_unlock(&bad_index_mutex);
 }
 
+/* How many items of `bytes` make up the distance that hides the memory's latency. */
+static uint64_t items_ahead(uint64_t bytes) { return PREFETCH_BYTES / bytes + 1; }
+
+/* The hardware's prefetchers lose track of an input that is read in bursts. Addresses past its end are harmless. */
+static void prefetch_lines(uintptr_t address, uint64_t bytes, uint64_t step) {
+  for (uint64_t at = 0; at < bytes; at += emd__max(step, EMD__LINE_BYTES))
+    __builtin_prefetch((const void *)(address + at));
+}
+
 static emd__bad_index stream_items(const job *j, uint64_t first, uint64_t end) {
-  alignas(EMD__LINE_BYTES) unsigned char tile[TILE_BYTES + 2 * EMD__LINE_BYTES];
-  const uint64_t bytes = j->work->item_bytes, per_tile = TILE_BYTES / bytes;
-  unsigned char *dst = j->work->dst + first * bytes;
+  alignas(EMD__LINE_BYTES) unsigned char tile[TILE_BYTES + LONG_ROW_BYTES + 2 * EMD__LINE_BYTES];
+  const emd__work *work = j->work;
+  const uintptr_t input = (uintptr_t)(work->index ? work->index : work->src);
+  const uint64_t step = work->index ? work->index_bytes : work->src_step, bytes = work->item_bytes;
+  const uint64_t ahead = items_ahead(emd__min(step, EMD__LINE_BYTES));
+  const uint64_t per_tile = emd__min((TILE_BYTES - 1) / bytes + 1, emd__max(ahead / 4, EMD__LINE_BYTES));
+  unsigned char *dst = work->dst + first * bytes;
   emd__bad_index bad = EMD__ALL_GOOD;
   for (uint64_t held = 0; first < end; first += per_tile) {
     const uint64_t count = emd__min(per_tile, end - first);
-    bad = j->loop(j->work, tile + held, first, count);
+    prefetch_lines(input + (first + ahead) * step, count * step, step);
+    bad = j->loop(work, tile + held, first, count);
     if (bad.position != EMD__NO_POSITION) break;
     const uint64_t filled = held + count * bytes;
     held = first + count < end ? (uintptr_t)(dst + filled) % EMD__LINE_BYTES : 0;
@@ -111,6 +125,10 @@ static void run_long_rows(void *context, uint64_t first, uint64_t end) {
       note_bad_index(j, (emd__bad_index){i, row});
       break;
     }
+    if (work->rows_ahead && i + 1 < end) {
+      const uint64_t next = emd__load_index(work->index, i + 1, work->index_bytes);
+      prefetch_lines((uintptr_t)work->src + next * bytes, LONG_ROW_BYTES, 1);
+    }
     if (j->streaming)
       j->loops->stream(work->dst + i * bytes, work->src + row * bytes, bytes);
     else
@@ -121,14 +139,14 @@ static void run_long_rows(void *context, uint64_t first, uint64_t end) {
 
 emd__bad_index emd__compute_gather(const emd__work *work) {
   const uint64_t out_bytes = work->count * work->item_bytes, index_bytes = work->count * work->index_bytes;
-  const uint64_t read_bytes = work->count * emd__max(work->item_bytes, EMD__LINE_BYTES);
+  const uint64_t row_cost = emd__max(work->item_bytes, EMD__LINE_BYTES), read_bytes = work->count * row_cost;
   const uint64_t table_bytes = emd__min(work->index_limit * work->item_bytes, read_bytes);
   const emd__plan plan =
       emd__plan_for(work->count, out_bytes + index_bytes + read_bytes, out_bytes + index_bytes + table_bytes);
   emd__work tuned = *work;
-  tuned.prefetch = work->index_limit * work->item_bytes > emd__cpu_get_caches().core_bytes;
+  if (table_bytes > emd__cpu_get_caches().core_bytes) tuned.rows_ahead = items_ahead(row_cost);
   const emd__loops *loops = emd__current_loops();
-  return run(&tuned, loops, loops->gather, plan, work->item_bytes > TILE_BYTES ? run_long_rows : run_items);
+  return run(&tuned, loops, loops->gather, plan, work->item_bytes > LONG_ROW_BYTES ? run_long_rows : run_items);
 }
 
 /* ---- sum ---- */

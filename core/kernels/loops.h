@@ -11,13 +11,13 @@ typedef struct emd__work {
   uint64_t count;
   uint64_t item_bytes;
   uint64_t src_step; /* bytes from one item of src to the next */
-  bool prefetch;     /* src is unlikely to be in the core's cache */
 
   emd_type dst_type, src_type; /* convert and sum */
 
   const void *index; /* gather */
   uint32_t index_bytes;
   uint64_t index_limit; /* taken as unsigned, every good index is below this */
+  uint64_t rows_ahead;  /* how far ahead to prefetch, or 0 */
 } emd__work;
 
 typedef struct emd__bad_index {

@@ -15,8 +15,16 @@ INLINE shuffled shuffle(shuffled value, shuffled order) {
 }
 INLINE words widen_shorts(shorts value) { return (words)vmovl_u16((uint16x4_t)value); }
 INLINE shorts narrow_words(words value) { return (shorts)vmovn_u32((uint32x4_t)value); }
+INLINE void store_low_bytes(void *dst, words value) {
+  const shuffled low = shuffle((shuffled)value, (shuffled){0, 4, 8, 12});
+  memcpy(dst, &low, FLOAT_LANES);
+}
 INLINE floats halves_to_floats(shorts value) { return (floats)vcvt_f32_f16((float16x4_t)value); }
 INLINE shorts floats_to_halves(floats value) { return (shorts)vcvt_f16_f32((float32x4_t)value); }
+INLINE words floats_to_ints(floats value) { return (words)vcvtq_s32_f32((float32x4_t)value); }
+INLINE words clamp_ints(words value, int32_t least, int32_t greatest) {
+  return (words)vminq_s32(vmaxq_s32((int32x4_t)value, vdupq_n_s32(least)), vdupq_n_s32(greatest));
+}
 INLINE doubles low_doubles(floats value) { return (doubles)vcvt_f64_f32(vget_low_f32((float32x4_t)value)); }
 INLINE doubles high_doubles(floats value) { return (doubles)vcvt_high_f64_f32((float32x4_t)value); }
 

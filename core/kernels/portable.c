@@ -4,6 +4,8 @@
 #define SHUFFLE_IS_FAST 0
 #include "kernels/vector.h"
 
+typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES)));
+
 INLINE void stream_store(void *dst, words value) { store_words(dst, value); }
 INLINE void stream_fence(void) {}
 
@@ -15,6 +17,10 @@ INLINE shuffled shuffle(shuffled value, shuffled order) {
 
 INLINE words widen_shorts(shorts value) { return __builtin_convertvector(value, words); }
 INLINE shorts narrow_words(words value) { return __builtin_convertvector(value, shorts); }
+
+INLINE void store_low_bytes(void *dst, words value) {
+  for (int i = 0; i < FLOAT_LANES; i++) ((uint8_t *)dst)[i] = (uint8_t)value[i];
+}
 
 INLINE floats halves_to_floats(shorts value) {
   const words bits = widen_shorts(value), magnitude = bits & 0x7FFF;
@@ -33,6 +39,17 @@ INLINE shorts floats_to_halves(floats value) {
   const words special = 0x7C00 | ((words)(magnitude > 0x7F800000) & (0x200 | (magnitude >> 13 & 0x3FF)));
   const words finite = choose((words)((floats)magnitude < 0x1p-14F), subnormal, normal);
   return narrow_words(((words)value >> 16 & 0x8000) | choose((words)((floats)magnitude < 0x1p16F), finite, special));
+}
+
+INLINE words floats_to_ints(floats value) {
+  const words high = (words)(value >= 0x1p31F), low = (words)(value <= -0x1p31F);
+  const floats inside = (floats)((words)value & (words)(value > -0x1p31F) & ~high);
+  return (words) __builtin_convertvector(inside, ints) | high >> 1 | low << 31;
+}
+
+INLINE words clamp_ints(words value, int32_t least, int32_t greatest) {
+  const words raised = choose((words)((ints)value < least), (words){0} + (uint32_t)least, value);
+  return choose((words)((ints)raised > greatest), (words){0} + (uint32_t)greatest, raised);
 }
 
 INLINE doubles low_doubles(floats value) { return (doubles){value[0], value[1]}; }

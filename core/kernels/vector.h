@@ -24,10 +24,15 @@ INLINE shuffled shuffle(shuffled value, shuffled order);
 
 INLINE words widen_shorts(shorts value);
 INLINE shorts narrow_words(words value); /* each lane is below 65536 */
+INLINE void store_low_bytes(void *dst, words value);
 
 /* Both make a NaN quiet, and keep its sign and the top of its payload. */
 INLINE floats halves_to_floats(shorts value);
 INLINE shorts floats_to_halves(floats value);
+
+/* To int32_t: truncates and saturates, with NaN as 0. */
+INLINE words floats_to_ints(floats value);
+INLINE words clamp_ints(words value, int32_t least, int32_t greatest);
 
 INLINE doubles low_doubles(floats value);
 INLINE doubles high_doubles(floats value);
