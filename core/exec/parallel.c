@@ -121,16 +121,26 @@ static void share(job *j, unsigned seats) {
   wait_in(&pool.owner, all_have_left);
 }
 
-void emd__parallel_for(uint64_t count, uint64_t grain, emd__task_range *run, void *context) {
+static void run_job(unsigned most_threads, uint64_t count, uint64_t grain, emd__task_range *run, void *context) {
   if (count == 0) return;
   if (grain == 0) grain = 1;
   job j = {.run = run, .context = context, .count = count, .grain = grain, .ranges = (count - 1) / grain + 1};
-  const unsigned limit = thread_count();
-  const unsigned threads = j.ranges < limit ? (unsigned)j.ranges : limit;
+  const unsigned threads = j.ranges < most_threads ? (unsigned)j.ranges : most_threads;
   if (threads > 1 && !atomic_exchange(&pool.owned, true)) {
     share(&j, threads - 1);
     atomic_store(&pool.owned, false);
   } else {
     for (uint64_t range = 0; range < j.ranges; range++) run_range(&j, range);
   }
+}
+
+void emd__parallel_for(uint64_t count, uint64_t grain, emd__task_range *run, void *context) {
+  run_job(thread_count(), count, grain, run, context);
+}
+
+void emd__parallel_for_brief(uint64_t count, uint64_t grain, emd__task_range *run, void *context) {
+  static _Atomic uint64_t burst_deadline_ns;
+  const bool in_burst = emd__os_now_ns() < atomic_load_explicit(&burst_deadline_ns, memory_order_relaxed);
+  run_job(in_burst ? thread_count() : 1, count, grain, run, context);
+  atomic_store_explicit(&burst_deadline_ns, emd__os_now_ns() + SPIN_NS, memory_order_relaxed);
 }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "exec/parallel.h"
 #include "kernels/plan.h"
 
 enum { BLOCK_BYTES = EMD_MAX_PATTERN_BYTES };
@@ -32,7 +31,7 @@ void emd__bulk_move(void *dst, const void *src, uint64_t bytes) {
     memmove(dst, src, bytes);
     return;
   }
-  emd__parallel_for(bytes, plan.grain, move_bytes, &(transfer){emd__current_loops(), dst, src, plan.streaming});
+  emd__plan_run(plan, bytes, move_bytes, &(transfer){emd__current_loops(), dst, src, plan.streaming});
 }
 
 static void fill_blocks(void *context, uint64_t first, uint64_t end) {
@@ -52,5 +51,5 @@ void emd__bulk_fill(void *dst, uint64_t bytes, const void *pattern, uint32_t pat
   memcpy(dst, block, head);
   memcpy(aligned + blocks * BLOCK_BYTES, block, (bytes - head) % BLOCK_BYTES);
   const emd__plan plan = emd__plan_for(blocks, bytes, bytes);
-  emd__parallel_for(blocks, plan.grain, fill_blocks, &(transfer){emd__current_loops(), aligned, block, plan.streaming});
+  emd__plan_run(plan, blocks, fill_blocks, &(transfer){emd__current_loops(), aligned, block, plan.streaming});
 }

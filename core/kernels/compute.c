@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "exec/parallel.h"
 #include "kernels/bulk.h"
 #include "kernels/plan.h"
 
@@ -81,7 +80,7 @@ static void run_items(void *context, uint64_t first, uint64_t end) {
 static emd__bad_index run(const emd__work *work, const emd__loops *loops, emd__loop *loop, emd__plan plan,
                           emd__task_range *task) {
   job j = {.work = work, .loops = loops, .loop = loop, .streaming = plan.streaming, .bad_position = EMD__NO_POSITION};
-  emd__parallel_for(work->count, plan.grain, task, &j);
+  emd__plan_run(plan, work->count, task, &j);
   return (emd__bad_index){j.bad_position, j.bad_bits};
 }
 
@@ -132,7 +131,7 @@ static void run_long_rows(void *context, uint64_t first, uint64_t end) {
     if (j->streaming)
       j->loops->stream(work->dst + i * bytes, work->src + row * bytes, bytes);
     else
-      memcpy(work->dst + i * bytes, work->src + row * bytes, bytes);
+      emd__bulk_move(work->dst + i * bytes, work->src + row * bytes, bytes);
   }
   j->loops->fence();
 }
@@ -141,10 +140,13 @@ emd__bad_index emd__compute_gather(const emd__work *work) {
   const uint64_t out_bytes = work->count * work->item_bytes, index_bytes = work->count * work->index_bytes;
   const uint64_t row_cost = emd__max(work->item_bytes, EMD__LINE_BYTES), read_bytes = work->count * row_cost;
   const uint64_t table_bytes = emd__min(work->index_limit * work->item_bytes, read_bytes);
-  const emd__plan plan =
+  emd__plan plan =
       emd__plan_for(work->count, out_bytes + index_bytes + read_bytes, out_bytes + index_bytes + table_bytes);
+  const emd__cpu_caches caches = emd__cpu_get_caches();
+  /* Such rows may be too few to share out, but each is shared as it is copied. */
+  if (work->item_bytes > caches.shared_bytes / 2) plan = (emd__plan){.grain = work->count};
   emd__work tuned = *work;
-  if (table_bytes > emd__cpu_get_caches().core_bytes) tuned.rows_ahead = items_ahead(row_cost);
+  if (table_bytes > caches.core_bytes) tuned.rows_ahead = items_ahead(row_cost);
   const emd__loops *loops = emd__current_loops();
   return run(&tuned, loops, loops->gather, plan, work->item_bytes > LONG_ROW_BYTES ? run_long_rows : run_items);
 }
@@ -192,8 +194,8 @@ emd__bad_index emd__compute_sum(const emd__work *work) {
   const uint64_t chunk_length = (work->count / CHUNK_UNIT / MAX_CHUNKS + 1) * CHUNK_UNIT;
   const uint64_t chunks = (work->count + chunk_length - 1) / chunk_length;
   const uint64_t bytes = work->count * work->src_step;
-  emd__parallel_for(chunks, emd__plan_for(chunks, bytes, bytes).grain, sum_chunks,
-                    &(reduction){work, emd__current_loops(), chunk_length, totals});
+  emd__plan_run(emd__plan_for(chunks, bytes, bytes), chunks, sum_chunks,
+                &(reduction){work, emd__current_loops(), chunk_length, totals});
   (emd__is_real(work->src_type) ? store_real_total : store_integer_total)(work->dst, totals, chunks);
   return EMD__ALL_GOOD;
 }
