@@ -65,6 +65,8 @@ static void read_caches(void) {
     if (level == 2) caches.core_bytes = bytes;
     if (level >= 2) caches.shared_bytes = bytes;
   }
+  /* A larger cache serves dozens of cores, most of which run something else. */
+  if (caches.shared_bytes > 64 * EMD__MIB) caches.shared_bytes = 64 * EMD__MIB;
 }
 
 emd__cpu_caches emd__cpu_get_caches(void) {

@@ -13,7 +13,7 @@ bool emd__cpu_has_avx512(void); /* F, BW, DQ and VL */
 
 typedef struct emd__cpu_caches {
   uint64_t core_bytes;   /* the largest cache that a core has to itself */
-  uint64_t shared_bytes; /* the last level */
+  uint64_t shared_bytes; /* as much of the last level as a job can count on */
 } emd__cpu_caches;
 
 /* Typical sizes stand in for those that the host does not tell. */
