@@ -19,6 +19,7 @@ static emd_status check_access(const emd__region *region, const emd__device *dev
 
 static emd_status translate(emd__region *region, const emd__device *device, emd__span *span) {
   span->region_id = region->id;
+  span->kind = region->kind;
   if (region->kind == EMD_MEMORY_MAPPED) {
     const bool is_in_arena = emd__arena_has(&emd__device_arena, span->address);
     span->cache_address = span->address + (is_in_arena ? ARENA_CACHE_ADDRESS - emd__device_arena.start : 0);

@@ -22,6 +22,7 @@ typedef struct emd__span {
   unsigned char *host;
   uint64_t cache_address; /* for the L2 model: the same on every run, and equal to `address` modulo 512 */
   uint64_t region_id;     /* of the allocation or mapping that holds the address asked for */
+  emd_memory_kind kind;
   emd_access access;
   emd__backing *backing; /* NULL in an empty span */
 } emd__span;
