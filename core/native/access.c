@@ -4,10 +4,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "memory/region.h"
 #include "native/worker.h"
-
-/* A stray pointer within this distance of an argument's memory is described by way of that argument. */
-#define NEARBY EMD__GIB
 
 static const emd__worker outside_any_launch = {.position = {.block_size = {1, 1, 1}, .grid_size = {1, 1, 1}}};
 
@@ -30,20 +28,42 @@ __attribute__((noreturn, cold)) static void end_kernel(emd__worker *worker, acce
   longjmp(worker->on_fault, 1);
 }
 
-__attribute__((cold)) static emd_status explain(const emd__launch *launch, const emd__span *span, uint64_t offset,
-                                                access a) {
-  const emd__op *op = &launch->op;
-  const char *role = NULL;
-  for (uint32_t i = 0; i < op->span_count; i++)
-    if (span == &op->spans[i]) role = launch->kernel->callee.signature.parameters[launch->parameter_of_span[i]].role;
-  char place[160];
-  snprintf(place, sizeof place, "offset %" PRId64 " of allocation #%" PRIu64 "%s%s", (int64_t)offset, span->region_id,
-           role ? ", from " : "", role ? role : "");
-  if (offset >= span->bytes || a.bytes > span->bytes - offset)
-    return emd__fail(EMD_ERROR_OUT_OF_BOUNDS, "it leaves the %" PRIu64 " bytes that are there, at %s", span->bytes,
-                     place);
-  if (!(span->access & a.kind)) return emd__fail(EMD_ERROR_NO_ACCESS, "the device may only read %s", place);
-  return emd__fail(EMD_ERROR_MISALIGNED, "the address is not a multiple of %u, at %s", a.bytes, place);
+static const char *role_of(const emd__launch *launch, const emd__span *span) {
+  for (uint32_t i = 0; i < launch->op.span_count; i++)
+    if (span == &launch->op.spans[i])
+      return launch->kernel->callee.signature.parameters[launch->parameter_of_span[i]].role;
+  return "a device address";
+}
+
+__attribute__((noinline, cold)) static void *refuse(emd__worker *worker, const emd__span *span, uint64_t offset,
+                                                    access a) {
+  const bool fits = offset < span->bytes && a.bytes <= span->bytes - offset, is_allowed = span->access & a.kind;
+  emd__set_error("%s at offset %" PRId64 " of %s #%" PRIu64 " (%" PRIu64 " bytes), reached through %s",
+                 !fits         ? "out of bounds"
+                 : !is_allowed ? "the device may only read"
+                               : "misaligned",
+                 (int64_t)offset, span->kind == EMD_MEMORY_MAPPED ? "the memory around mapping" : "allocation",
+                 span->region_id, span->bytes, role_of(worker->launch, span));
+  end_kernel(worker, a, !fits ? EMD_ERROR_OUT_OF_BOUNDS : !is_allowed ? EMD_ERROR_NO_ACCESS : EMD_ERROR_MISALIGNED);
+}
+
+/* For a pointer that leads nowhere. One that is close to a window has most likely overrun it. */
+__attribute__((noinline, cold)) static void *refuse_stray(emd__worker *worker, uintptr_t pointer, access a,
+                                                          emd_status status) {
+  emd__lock();
+  const bool is_device_address = emd__is_emulated_address(pointer);
+  emd__unlock();
+  const emd__span *nearest = NULL;
+  uint64_t least = UINT64_MAX;
+  for (const emd__span *span = worker->windows; span != worker->windows_end && !is_device_address; span++) {
+    const uintptr_t start = (uintptr_t)span->host;
+    const uint64_t distance = pointer < start ? start - pointer : pointer - start - span->bytes;
+    if (distance >= least || distance > span->bytes + EMD__MIB) continue;
+    nearest = span;
+    least = distance;
+  }
+  if (nearest) return refuse(worker, nearest, pointer - (uintptr_t)nearest->host, a);
+  end_kernel(worker, a, status);
 }
 
 /* ---- Accesses -------------------------------------------------------------------------------------------------- */
@@ -55,11 +75,6 @@ __attribute__((noinline)) static void *count(emd__worker *worker, const emd__spa
   return span->host + offset;
 }
 
-__attribute__((noinline, cold)) static void *refuse(emd__worker *worker, const emd__span *span, uint64_t offset,
-                                                    access a) {
-  end_kernel(worker, a, explain(worker->launch, span, offset, a));
-}
-
 /* `offset` is inside the span. */
 static inline void *enter(emd__worker *worker, const emd__span *span, uint64_t offset, access a) {
   unsigned char *host = span->host + offset;
@@ -68,16 +83,11 @@ static inline void *enter(emd__worker *worker, const emd__span *span, uint64_t o
   return worker->log ? count(worker, span, offset, a) : host;
 }
 
-/* The argument whose window is closest to a pointer that is in none, or NULL. */
-static const emd__span *nearest_window(const emd__worker *worker, uintptr_t pointer) {
-  const emd__span *nearest = NULL;
-  uint64_t least = NEARBY;
-  for (const emd__span *span = worker->windows; span != worker->windows_end; span++) {
-    const uintptr_t start = (uintptr_t)span->host;
-    const uint64_t distance = pointer < start ? start - pointer : pointer - start - span->bytes;
-    if (distance < least) nearest = span, least = distance;
-  }
-  return nearest;
+/* The argument whose backing holds a pointer that is outside every window, or NULL. */
+static const emd__span *overrun_window(const emd__worker *worker, uintptr_t pointer) {
+  for (const emd__span *span = worker->windows; span != worker->windows_end; span++)
+    if (pointer - (uintptr_t)span->backing->host < span->backing->bytes) return span;
+  return NULL;
 }
 
 /* Host code may share a function with a kernel, so this is a plain access. */
@@ -95,11 +105,14 @@ __attribute__((noinline)) static void *follow(emd__worker *worker, uintptr_t poi
     end_kernel(
         worker, a,
         emd__fail(EMD_ERROR_NOT_SUPPORTED, "this %s device has no cached loads or stores", device->spec.profile));
-  const emd__span *span;
+  const emd__span *span = overrun_window(worker, pointer);
+  if (span) {
+    const uint64_t offset = pointer - (uintptr_t)span->host;
+    if (span->kind != EMD_MEMORY_MAPPED) return refuse(worker, span, offset, a);
+    pointer = span->address + offset; /* the next mapping may be within reach, under another grant */
+  }
   const emd_status status = emd__span_cache_find(&worker->followed, device, pointer, &span);
-  if (status == EMD_OK) return enter(worker, span, pointer - span->address, a);
-  if ((span = nearest_window(worker, pointer))) return refuse(worker, span, pointer - (uintptr_t)span->host, a);
-  end_kernel(worker, a, status);
+  return status == EMD_OK ? enter(worker, span, pointer - span->address, a) : refuse_stray(worker, pointer, a, status);
 }
 
 static inline void *translate(uintptr_t pointer, access a) {

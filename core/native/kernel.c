@@ -32,11 +32,19 @@ static emd_status take_retired(emd_status status, emd__kernel **out_list) {
   return status;
 }
 
+/* Its destructors may call emdev, and must not replace the sentence of the call that closes it. */
+static void close_library(void *library) {
+  char sentence[EMD__MESSAGE_BYTES];
+  snprintf(sentence, sizeof sentence, "%s", emd_last_error());
+  emd__os_library_close(library);
+  emd__set_error("%s", sentence);
+}
+
 /* Without the lock. */
 static void free_kernels(emd__kernel *list) {
   for (emd__kernel *next; list; list = next) {
     next = list->next_retired;
-    if (list->library) emd__os_library_close(list->library);
+    if (list->library) close_library(list->library);
     free(list);
   }
 }
@@ -54,7 +62,8 @@ enum { SYMBOL_BYTES = sizeof((emd__kernel *)0)->name + 32 };
 
 static emd_status use_export(emd__kernel *kernel, const emd_simt_export *export, const char *signature) {
   emd__callee *callee = &kernel->callee;
-  callee->function = (void (*)(void))emd__os_library_own_function(kernel->library, (void *)export->function);
+  callee->function =
+      (void (*)(void))emd__os_library_own_function(kernel->library, (void *)export->function, kernel->name);
   EMD__TRY(emd__signature_parse(signature ? signature : export->signature, &callee->signature));
   emd__signature exported;
   if (signature && emd__signature_parse(export->signature, &exported) == EMD_OK &&

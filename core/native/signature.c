@@ -30,7 +30,7 @@ static const char *const qualifiers[] = {"const",        "volatile", "restrict",
                                          "__restrict__", "__gm__",   "register", "typename"};
 
 static bool is(token t, const char *text) { return strlen(text) == t.length && memcmp(t.text, text, t.length) == 0; }
-static bool is_word_character(char c) { return isalnum((unsigned char)c) || c == '_' || c == ':' || (c & 0x80); }
+static bool is_word_character(char c) { return isalnum((unsigned char)c) || c == '_' || (c & 0x80); }
 static bool is_name(token t) { return is_word_character(*t.text) && !isdigit((unsigned char)*t.text); }
 
 /* `count` if it is not among them. */
@@ -58,12 +58,20 @@ static const char *skip_blanks(const char *text) {
   }
 }
 
-/* A template's arguments are part of its word. */
+/* Namespaces and a template's arguments are part of its word. */
 static size_t word_length(const char *text) {
-  size_t length = 0;
-  for (size_t depth = 0; text[length] && (depth || text[length] == '<' || is_word_character(text[length])); length++)
-    depth += (size_t)((text[length] == '<') - (text[length] == '>'));
-  return length;
+  const char *end = text;
+  for (size_t depth = 0; *end; end++) {
+    if (*end == '<')
+      depth++;
+    else if (depth)
+      depth -= *end == '>';
+    else if (end[0] == ':' && end[1] == ':')
+      end++;
+    else if (!is_word_character(*end))
+      break;
+  }
+  return (size_t)(end - text);
 }
 
 static void advance(token *t) {

@@ -85,10 +85,12 @@ size_t emd__os_library_search(void *library, const char *prefix, void **out_addr
   return matches;
 }
 
-void *emd__os_library_own_function(void *library, void *function) {
+void *emd__os_library_own_function(void *library, void *function, const char *name) {
   Dl_info info;
-  if (holds(library, function) || !dladdr(function, &info) || !info.dli_sname) return function;
-  void *own = emd__os_library_symbol(library, info.dli_sname);
+  if (holds(library, function) || !dladdr(function, &info)) return function;
+  void *own = info.dli_sname ? emd__os_library_symbol(library, info.dli_sname) : NULL;
+  /* The loader may know the namesake by an alias. */
+  if (!own && dlsym(RTLD_DEFAULT, name) == function) own = emd__os_library_symbol(library, name);
   return own ? own : function;
 }
 

@@ -17,8 +17,8 @@ void *emd__os_library_symbol(void *library, const char *name);
 /* How many of the object's symbols start with `prefix`, and the address of one of them. */
 size_t emd__os_library_search(void *library, const char *prefix, void **out_address);
 
-/* The object's own function of the same name as `function`. They differ when the loader has bound a reference from the
- * object to an earlier namesake, such as libc's `index`. */
-void *emd__os_library_own_function(void *library, void *function);
+/* Undoes the loader's binding of the object's own function to an earlier namesake, such as libc's `step`. `name` is
+ * the symbol that it probably has. */
+void *emd__os_library_own_function(void *library, void *function, const char *name);
 
 bool emd__os_is_function(const void *address);

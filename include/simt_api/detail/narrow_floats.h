@@ -38,7 +38,7 @@ EMD_SIMT_INLINE uint16_t emd_simt_half_narrow(float value) {
     result = emd_simt_shift_rounding(magnitude - ((127U - 15) << 23), 13);
   else if (exponent >= 127 - 25)
     result = emd_simt_shift_rounding(0x800000 | (magnitude & 0x7FFFFF), 126 - exponent);
-  return ((bits >> 16 & 0x8000) | result) & 0xFFFF;
+  return (uint16_t)((bits >> 16 & 0x8000) | result);
 }
 
 EMD_SIMT_INLINE float emd_simt_half_widen(uint16_t bits) {
@@ -52,10 +52,10 @@ EMD_SIMT_INLINE float emd_simt_half_widen(uint16_t bits) {
 
 EMD_SIMT_INLINE uint16_t emd_simt_bfloat16_t_narrow(float value) {
   const uint32_t bits = emd_simt_float_bits(value);
-  return ((bits & 0x7FFFFFFF) > 0x7F800000 ? bits >> 16 | 0x40 : emd_simt_shift_rounding(bits, 16)) & 0xFFFF;
+  return (uint16_t)((bits & 0x7FFFFFFF) > 0x7F800000 ? bits >> 16 | 0x40 : emd_simt_shift_rounding(bits, 16));
 }
 
-EMD_SIMT_INLINE float emd_simt_bfloat16_t_widen(uint16_t bits) { return emd_simt_bits_float((bits & 0xFFFFU) << 16); }
+EMD_SIMT_INLINE float emd_simt_bfloat16_t_widen(uint16_t bits) { return emd_simt_bits_float((uint32_t)bits << 16); }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and operators */
 #ifdef __cplusplus
