@@ -60,7 +60,7 @@ static emd__bad_index stream_items(const job *j, uint64_t first, uint64_t end) {
     held = first + count < end ? (uintptr_t)(dst + filled) % EMD__LINE_BYTES : 0;
     j->loops->stream(dst, tile, filled - held);
     dst += filled - held;
-    if (held) memcpy(tile, tile + filled - held, EMD__LINE_BYTES);
+    if (held) memmove(tile, tile + filled - held, EMD__LINE_BYTES);
   }
   j->loops->fence();
   return bad;
