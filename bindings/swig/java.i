@@ -1,0 +1,173 @@
+/* The Java binding of emdev.h. The typemaps follow the header's conventions, so a new call needs no line here.
+ *
+ * Two package-private classes come out. CoreJNI takes handles and addresses as numbers. Core takes their owners,
+ * checks that they are open, and keeps them from being collected during the call. */
+%module Core
+
+%{
+#include "java_runtime.h"
+%}
+
+%include <enumsimple.swg>
+%javaconst(1);
+
+%pragma(java) moduleclassmodifiers = "final class"
+%pragma(java) jniclassclassmodifiers = "final class"
+%pragma(java) constantsmodifiers = "interface"
+%pragma(java) moduleimports = "import java.lang.ref.Reference;"
+%pragma(java) jniclasscode = %{
+  static {
+    NativeLibraries.load();
+  }
+%}
+
+/* ---- Integers keep their width and lose their sign ---- */
+
+typedef int uint32_t;
+typedef long long int64_t, uint64_t;
+%apply long long { unsigned long long };
+
+/* ---- A failure throws. Otherwise a call returns its scalar output, NOT_READY, or 0 ---- */
+
+%pragma(java) modulecode = "  static final long NOT_READY = Long.MIN_VALUE;"
+
+%typemap(jni) emd_status "jlong"
+%typemap(jtype) emd_status "long"
+%typemap(jstype) emd_status "long"
+%typemap(out) emd_status "$result = $1 == EMD_NOT_READY ? INT64_MIN : 0;"
+%typemap(ret) emd_status "if ($1 > EMD_NOT_READY) emd__java_throw(jenv, $1);"
+%typemap(jni) emd_status status "jint"
+%typemap(jtype) emd_status status "int"
+%typemap(jstype) emd_status status "int"
+
+%define %java_output(TYPE)
+%typemap(in, numinputs=0) TYPE * ($*1_ltype output = 0) "$1 = &output;"
+%typemap(argout) TYPE * "if (result == EMD_OK) $result = (jlong)*$1;"
+%enddef
+
+%java_output(bool)
+%java_output(uint32_t)
+%java_output(int64_t)
+%java_output(uint64_t)
+%java_output(enum SWIGTYPE)
+
+/* ---- Handles and addresses ---- */
+
+%define %java_owned(TYPE, OWNER, GETTER)
+%typemap(jstype) TYPE "OWNER"
+%typemap(javain, post="      Reference.reachabilityFence($javainput);") TYPE "$javainput.GETTER()"
+%enddef
+
+%java_owned(emd_device, Device, handle)
+%java_owned(emd_stream, Stream, handle)
+%java_owned(emd_event, Event, handle)
+%java_owned(emd_block, Block, handle)
+%java_owned(emd_kernel, Kernel, handle)
+%java_owned(emd_profile, Profile, handle)
+%java_owned(emd_addr, DeviceArray, address)
+
+/* An address that is only asked for, and the members of structs, stay numbers. */
+%apply long long { emd_addr at };
+%define %java_unowned(TYPE, MEMBER)
+%immutable MEMBER;
+%typemap(jstype) TYPE MEMBER "long"
+%enddef
+
+%java_unowned(emd_stream, emd_device_info::stream)
+%java_unowned(emd_addr, emd_pointer_info::base)
+%java_unowned(emd_device, emd_pointer_info::device)
+%java_unowned(emd_block, emd_pointer_info::block)
+
+/* ---- Text crosses as bytes, as JNI's own strings are not quite UTF-8 ---- */
+
+%typemap(jni) const char *, char[ANY] "jbyteArray"
+%typemap(jtype) const char *, char[ANY] "byte[]"
+%typemap(javain) const char * "Text.encode($javainput)"
+%typemap(javaout) const char *, char[ANY] {
+    return Text.decode($jnicall);
+  }
+%typemap(in) const char * %{
+  if ($input && !($1 = ($1_ltype)(*jenv)->GetByteArrayElements(jenv, $input, NULL))) return $null;
+%}
+%typemap(freearg) const char * "if ($1) (*jenv)->ReleaseByteArrayElements(jenv, $input, (jbyte *)$1, JNI_ABORT);"
+%typemap(out) const char *, char[ANY] "$result = emd__java_text(jenv, $1);"
+
+/* ---- Host memory is two arguments: a primitive array and a byte offset, or null and an address ----
+ *
+ * The collector may stand still while an array is held, so the call must not wait for Java code. No other JNI call is
+ * allowed meanwhile, so it is taken after every `in`, and let go before any `freearg` or the throw in `ret`. */
+
+%define %java_host_memory(TYPE, RELEASE_MODE)
+%typemap(jni) TYPE "jarray $1_name_array, jlong"
+%typemap(jtype) TYPE "Object $1_name_array, long"
+%typemap(jstype) TYPE "Object $1_name_array, long"
+%typemap(javain) TYPE "$javainput_array, $javainput"
+%typemap(in) TYPE "jlong $1_name_offset = $input;"
+%typemap(check) TYPE (void *held = NULL) %{
+  if ($1_name_array && !(held = (*jenv)->GetPrimitiveArrayCritical(jenv, $1_name_array, NULL))) return $null;
+  $1 = ($1_ltype)((uintptr_t)held + $1_name_offset);
+%}
+%typemap(argout) TYPE %{
+  if (held$argnum) (*jenv)->ReleasePrimitiveArrayCritical(jenv, $1_name_array, held$argnum, RELEASE_MODE);
+%}
+%typemap(freearg) TYPE ""
+%enddef
+
+%java_host_memory(const void *, JNI_ABORT)
+%java_host_memory(void *, 0)
+%java_host_memory(char *out_text, 0)
+%java_host_memory(emd_device *out_devices, 0)
+
+/* ---- Structs live on the C heap until they are closed ---- */
+
+%typemap(javaclassmodifiers) SWIGTYPE "final class"
+%typemap(javainterfaces) SWIGTYPE "AutoCloseable"
+%typemap(javafinalize) SWIGTYPE ""
+%typemap(javacode) SWIGTYPE %{
+  @Override
+  public void close() {
+    delete();
+  }
+%}
+%typemap(check) SWIGTYPE *out_info, SWIGTYPE *out_record "$1->struct_size = sizeof *$1;"
+%immutable name;
+%immutable profile;
+
+/* Launches are too frequent for that, so their extents cross as three integers. */
+%ignore emd_dim3;
+%typemap(jni) emd_dim3 "jint $1_name_x, jint $1_name_y, jint"
+%typemap(jtype) emd_dim3 "int $1_name_x, int $1_name_y, int"
+%typemap(jstype) emd_dim3 "Dim3"
+%typemap(javain) emd_dim3 "$javainput.x(), $javainput.y(), $javainput.z()"
+%typemap(in) emd_dim3 "$1 = (emd_dim3){$1_name_x, $1_name_y, $input};"
+
+/* ---- Host functions ---- */
+
+%typemap(jni) (emd_host_function function, void *user_data) "jobject"
+%typemap(jtype) (emd_host_function function, void *user_data) "Runnable"
+%typemap(jstype) (emd_host_function function, void *user_data) "Runnable"
+%typemap(javain) (emd_host_function function, void *user_data) "$javainput"
+%typemap(in) (emd_host_function function, void *user_data) %{
+  $1 = emd__java_run;
+  if (!($2 = emd__java_retain(jenv, $input))) return $null;
+%}
+%typemap(check) (emd_host_function function, void *user_data) ""
+%typemap(argout) (emd_host_function function, void *user_data) ""
+%typemap(freearg) (emd_host_function function, void *user_data) %{
+  if (result != EMD_OK) (*jenv)->DeleteGlobalRef(jenv, $2);
+%}
+
+/* ---- Direct buffers ---- */
+
+%native(buffer_address) long long buffer_address(jobject buffer);
+%native(buffer_at) jobject buffer_at(long long address, int bytes);
+
+/* Their arguments are pointers that outlive the call, which Java cannot supply. */
+%ignore emd_set_caller;
+%ignore emd_kernel_create;
+
+%javaconstvalue("0L") EMD_POLL;
+%javaconstvalue("-1L") EMD_FOREVER;
+
+#define EMD_API
+%include "emdev.h"
