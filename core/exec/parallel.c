@@ -42,7 +42,7 @@ static struct {
 
 static atomic_uint thread_limit; /* 0 until "auto" is resolved */
 
-static unsigned thread_count(void) {
+unsigned emd__thread_count(void) {
   unsigned threads = atomic_load(&thread_limit);
   if (threads) return threads;
   const unsigned cores = emd__os_core_count();
@@ -59,7 +59,7 @@ emd_status emd__threads_set(const char *value) {
   return EMD_OK;
 }
 
-void emd__threads_get(char *out_text, size_t capacity) { snprintf(out_text, capacity, "%u", thread_count()); }
+void emd__threads_get(char *out_text, size_t capacity) { snprintf(out_text, capacity, "%u", emd__thread_count()); }
 
 static void wait_in(lobby *place, bool (*is_over)(void)) {
   if (is_over()) return;
@@ -135,12 +135,12 @@ static void run_job(unsigned most_threads, uint64_t count, uint64_t grain, emd__
 }
 
 void emd__parallel_for(uint64_t count, uint64_t grain, emd__task_range *run, void *context) {
-  run_job(thread_count(), count, grain, run, context);
+  run_job(emd__thread_count(), count, grain, run, context);
 }
 
 void emd__parallel_for_brief(uint64_t count, uint64_t grain, emd__task_range *run, void *context) {
   static _Atomic uint64_t burst_deadline_ns;
   const bool in_burst = emd__os_now_ns() < atomic_load_explicit(&burst_deadline_ns, memory_order_relaxed);
-  run_job(in_burst ? thread_count() : 1, count, grain, run, context);
+  run_job(in_burst ? emd__thread_count() : 1, count, grain, run, context);
   atomic_store_explicit(&burst_deadline_ns, emd__os_now_ns() + SPIN_NS, memory_order_relaxed);
 }

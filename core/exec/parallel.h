@@ -15,6 +15,9 @@ void emd__parallel_for(uint64_t count, uint64_t grain, emd__task_range *run, voi
 /* The same for a job too brief to repay waking a thread. It is shared only if it comes right after another one. */
 void emd__parallel_for_brief(uint64_t count, uint64_t grain, emd__task_range *run, void *context);
 
+/* How many threads may share a job. */
+unsigned emd__thread_count(void);
+
 /* The "threads" setting. Values come trimmed and in lower case. */
 emd_status emd__threads_set(const char *value);
 void emd__threads_get(char *out_text, size_t capacity);
