@@ -1,16 +1,18 @@
-/* Taking turns. The oldest feed owns the cache; the others keep their touches until the turn reaches them. */
+/* Taking turns. The oldest feed owns the cache; the others keep their lookups until the turn reaches them. */
 #include "cache/feed.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "cache/loops.h"
 #include "os/os.h"
 
-struct emd__l2 {
-  emd__l2_geometry geometry;
+/* Single requests reach the cache in batches, so that the host can fetch their sets ahead. */
+enum { BATCH_LOOKUPS = 512 };
 
-  /* These belong to the feed that has the turn. */
+struct emd__l2 {
   emd__l2_sets sets;
-  bool failed;
+  bool failed; /* belongs to the feed that has the turn */
 
   emd__mutex mutex; /* held only to change the fields below */
   emd__l2_feed *oldest, *newest;
@@ -20,7 +22,7 @@ struct emd__l2 {
 emd__l2 *emd__l2_create(const emd__l2_geometry *geometry) {
   emd__l2 *l2 = malloc(sizeof *l2);
   if (!l2) return NULL;
-  *l2 = (emd__l2){.geometry = *geometry, .mutex = EMD__MUTEX_INIT};
+  *l2 = (emd__l2){.mutex = EMD__MUTEX_INIT};
   if (emd__l2_sets_init(&l2->sets, geometry)) return l2;
   free(l2);
   return NULL;
@@ -44,55 +46,73 @@ emd__l2_feed *emd__l2_feed_open(emd__l2 *l2, emd__l2_report *report, void *conte
   emd__l2_feed *feed = malloc(sizeof *feed);
   if (!feed) return NULL;
   emd__mutex_lock(&l2->mutex);
-  *feed =
-      (emd__l2_feed){.geometry = l2->geometry, .l2 = l2, .report = report, .context = context, .has_turn = !l2->oldest};
+  *feed = (emd__l2_feed){.cache = &l2->sets, .l2 = l2, .report = report, .context = context, .has_turn = !l2->oldest};
   *(l2->oldest ? &l2->newest->next : &l2->oldest) = feed;
   l2->newest = feed;
   emd__mutex_unlock(&l2->mutex);
   return feed;
 }
 
-static void free_batches(emd__l2_feed *feed) {
-  for (emd__l2_batch *batch; (batch = feed->oldest);) {
-    feed->oldest = batch->next;
-    free(batch);
-  }
-  feed->newest = NULL;
+void emd__l2_feed_fail(emd__l2_feed *feed) {
+  free(feed->backlog.items);
+  feed->backlog = (emd__lookups){0};
+  feed->failed = true;
 }
 
-/* Leaves the newest batch, empty, for reuse. */
-static void apply_batches(emd__l2_feed *feed) {
-  for (emd__l2_batch *batch; (batch = feed->oldest); free(batch)) {
-    emd__l2_sets_apply(&feed->l2->sets, batch->touches, batch->count, &feed->counts);
-    batch->count = 0;
-    if (!batch->next) return;
-    feed->oldest = batch->next;
-  }
-}
-
-emd__l2_batch *emd__l2_feed_make_room(emd__l2_feed *feed) {
+/* Where `count` more lookups can go, or NULL once the feed has failed. */
+static emd__lookup *backlog_room(emd__l2_feed *feed, size_t count) {
   if (feed->failed) return NULL;
-  if (feed->newest && atomic_load_explicit(&feed->has_turn, memory_order_acquire)) {
-    apply_batches(feed);
-    return feed->newest;
+  const size_t needed = feed->backlog.count + count;
+  if (needed > feed->backlog_capacity) {
+    const size_t capacity = needed + needed / 2;
+    emd__lookup *items = realloc(feed->backlog.items, capacity * sizeof *items);
+    if (!items) {
+      emd__l2_feed_fail(feed);
+      return NULL;
+    }
+    feed->backlog.items = items;
+    feed->backlog_capacity = capacity;
   }
-  emd__l2_batch *batch = malloc(sizeof *batch);
-  if (!batch) {
-    feed->failed = true;
-    free_batches(feed);
-    return NULL;
+  return feed->backlog.items + feed->backlog.count;
+}
+
+/* Empties the backlog into the cache, if it is the feed's turn. */
+static bool catch_up(emd__l2_feed *feed) {
+  if (!atomic_load_explicit(&feed->has_turn, memory_order_acquire)) return false;
+  if (feed->backlog.count) emd__l2_sets_apply(feed->cache, &feed->backlog, 1, &feed->counts);
+  feed->backlog.count = 0;
+  return true;
+}
+
+void emd__l2_feed_add(emd__l2_feed *feed, const emd__lookups *lists, size_t list_count) {
+  if (catch_up(feed)) {
+    emd__l2_sets_apply(feed->cache, lists, list_count, &feed->counts);
+    return;
   }
-  batch->next = NULL;
-  batch->count = 0;
-  *(feed->newest ? &feed->newest->next : &feed->oldest) = batch;
-  return feed->newest = batch;
+  for (const emd__lookups *list = lists; list < lists + list_count; list++) {
+    emd__lookup *room = backlog_room(feed, list->count);
+    if (!room) return;
+    memcpy(room, list->items, list->count * sizeof *room);
+    feed->backlog.count += list->count;
+  }
+}
+
+void emd__l2_request(emd__l2_feed *feed, uint64_t block, bool is_store, uint32_t bytes, const uint64_t *addresses,
+                     uint32_t lanes) {
+  if (lanes == 0) return;
+  const uint32_t pieces = emd__l2_pieces(feed->cache, bytes);
+  emd__lookup *room = backlog_room(feed, (size_t)pieces * EMD__WARP_THREADS);
+  if (!room) return;
+  feed->backlog.count += feed->cache->loops->request(feed->cache, block, is_store, bytes, addresses, lanes, room);
+  if (!is_store) feed->counts.requests += pieces;
+  if (feed->backlog.count >= BATCH_LOOKUPS) catch_up(feed);
 }
 
 /* Reports and frees a closed feed that has the turn. Returns the next one if that is closed too. */
 static emd__l2_feed *finish(emd__l2_feed *feed) {
   emd__l2 *l2 = feed->l2;
-  apply_batches(feed);
-  free_batches(feed);
+  catch_up(feed);
+  free(feed->backlog.items);
   l2->failed |= feed->failed;
   feed->report(feed->context, l2->failed ? NULL : &feed->counts);
 

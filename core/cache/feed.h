@@ -1,22 +1,15 @@
-/* What the coalescer needs of a feed. */
+/* What a sweep needs of a feed. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "cache/sets.h"
 
-enum { EMD__BATCH_TOUCHES = 1024 };
-
-typedef struct emd__l2_batch {
-  struct emd__l2_batch *next;
-  size_t count;
-  emd__touch touches[EMD__BATCH_TOUCHES];
-} emd__l2_batch;
-
 struct emd__l2_feed {
-  emd__l2_geometry geometry;
+  const emd__l2_sets *cache;
   emd__l2_counts counts;
-  emd__l2_batch *oldest, *newest; /* touches that have not reached the cache */
+  emd__lookups backlog; /* what has not reached the cache */
+  size_t backlog_capacity;
   bool failed;
 
   emd__l2 *l2;
@@ -27,11 +20,8 @@ struct emd__l2_feed {
   emd__l2_feed *next;
 };
 
-/* Empties the newest batch or starts another. NULL once the host has run out of memory. */
-emd__l2_batch *emd__l2_feed_make_room(emd__l2_feed *feed);
+/* Runs the lists through the cache if it is the feed's turn, and otherwise keeps a copy. */
+void emd__l2_feed_add(emd__l2_feed *feed, const emd__lookups *lists, size_t list_count);
 
-/* A batch that has room for one more request, or NULL. */
-static inline emd__l2_batch *emd__l2_feed_batch(emd__l2_feed *feed) {
-  emd__l2_batch *batch = feed->newest;
-  return batch && batch->count + EMD__WARP_THREADS <= EMD__BATCH_TOUCHES ? batch : emd__l2_feed_make_room(feed);
-}
+/* The host has run out of memory: this feed and all later ones will report no counts. */
+void emd__l2_feed_fail(emd__l2_feed *feed);
