@@ -1,0 +1,90 @@
+# Each target installs what it needs: system packages with apt, the rest into .venv/ and Maven's repository.
+#
+#   make          the library, the Python package and the jar
+#   make demo     the main job in C, Python and Java; TEXT=FILE picks the text
+#   make test     everything that CI runs
+#   make bench    the table of docs/performance.md
+#   make format   rewrites the sources as the linters want them
+
+export PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+CMAKE := $(BIN)/cmake
+CONFIGURE := $(CMAKE) -G Ninja --log-level=WARNING -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja
+PIP := $(BIN)/pip --quiet --disable-pip-version-check
+JOBS := $(shell nproc)
+SOURCES = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+
+# The steps share build/, and Ninja already uses every core.
+.NOTPARALLEL:
+.PHONY: all demo test test-c test-sanitizers test-java test-python lint format bench clean checked-build
+
+all: .venv/built
+	@$(call build,build,-DEMDEV_PYTHON=ON -DEMDEV_JAVA=ON -DEMDEV_EXAMPLES=ON -DPython_EXECUTABLE=$(BIN)/python \
+	  -DSWIG_EXECUTABLE=$(BIN)/swig)
+
+demo: all
+	@echo "== C" && build/bin/embedding $(if $(TEXT),"$(TEXT)")
+	@echo && echo "== Python" && $(BIN)/python examples/python/embedding.py $(if $(TEXT),"$(TEXT)")
+	@echo && echo "== Java" && java -cp build/java/emdev.jar examples/java/Embedding.java $(if $(TEXT),"$(TEXT)")
+
+test: lint test-c test-sanitizers test-java test-python
+
+test-c: checked-build
+	$(BIN)/ctest --test-dir build --output-on-failure --parallel $(JOBS)
+
+test-sanitizers: .venv/tested
+	@$(call sanitize,asan,address$(comma)undefined)
+
+test-java: checked-build
+	$(CMAKE) --build build --target emdev_java_test
+
+test-python: checked-build
+	$(BIN)/pytest --quiet
+
+lint: checked-build
+	clang-format-19 --dry-run --Werror $(call SOURCES,'*.c' '*.h' '*.cpp')
+	run-clang-tidy-19 -quiet -p build '^$(CURDIR)/(?!build/)' >build/clang-tidy.log 2>&1 || \
+	  { grep -v 'warnings generated' build/clang-tidy.log; false; }
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(CMAKE) --build build --target emdev_java_format_check
+
+format: checked-build
+	clang-format-19 -i $(call SOURCES,'*.c' '*.h' '*.cpp')
+	$(BIN)/ruff format
+	$(CMAKE) --build build --target emdev_java_format
+
+bench: all .venv/benched
+	@$(call build,build,-DEMDEV_BENCH=ON)
+	@$(CMAKE) --build build --target emdev_java_bench
+	@$(BIN)/python bench/run.py
+
+clean:
+	rm -rf build .venv python/emdev/_core*
+
+checked-build: all .venv/tested
+	@$(call build,build,-DEMDEV_TESTS=ON -DEMDEV_BENCH=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=ON)
+
+.venv/built: pyproject.toml tools/install-packages
+	tools/install-packages build
+	$(PYTHON) -m venv .venv
+	$(PIP) install 'pip>=25.1'
+	$(PIP) install --group build
+	$(PIP) install --no-build-isolation --editable .
+	@touch $@
+
+.venv/tested: .venv/built
+	tools/install-packages test
+	$(PIP) install --group test --group lint
+	@touch $@
+
+.venv/benched: .venv/built
+	tools/install-packages bench
+	$(PIP) install --group bench
+	@touch $@
+
+comma := ,
+build = $(CONFIGURE) -B $(1) $(2) >/dev/null && $(CMAKE) --build $(1)
+sanitize = $(call build,build/$(1),-DEMDEV_TESTS=ON -DEMDEV_SANITIZE=$(2) -DCMAKE_BUILD_TYPE=RelWithDebInfo) && \
+  $(BIN)/ctest --test-dir build/$(1) --output-on-failure --parallel $(JOBS)

@@ -1,0 +1,8 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OPENCL REQUIRED IMPORTED_TARGET OpenCL)
+
+foreach(name calls startup)
+  add_executable(bench_${name} ${name}.c)
+  target_link_libraries(bench_${name} PRIVATE emdev::emdev)
+endforeach()
+target_link_libraries(bench_calls PRIVATE PkgConfig::OPENCL)

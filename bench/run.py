@@ -1,0 +1,59 @@
+"""Runs every benchmark, one at a time, and prints one Markdown table.
+
+A benchmark prints one JSON object per line, with `work`, `via`, `unit` and `emdev` (lower is better), and optionally
+`peer` and `peer_value`, `target` and `met`, `bytes` (moved by one operation) and `note`.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+ROOT = Path(__file__).parents[1]
+BENCHMARKS: list[list[str]] = [
+    ["build/bin/bench_startup"],
+    ["build/bin/bench_calls"],
+    [sys.executable, "bench/python_calls.py"],
+    [sys.executable, "bench/kernels.py"],
+    [sys.executable, "bench/l2.py"],
+    ["java", "-jar", "build/java/bench/emdev-bench.jar"],
+]
+
+
+def quantity(value: float, unit: str) -> str:
+    if unit == "ns":
+        for scale, name in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")):
+            if value >= scale:
+                return quantity(value / scale, name)
+    return f"{value:.3g} {unit}" if value < 100 else f"{value:.0f} {unit}"
+
+
+def cells(row: dict[str, Any]) -> dict[str, str]:
+    ours, unit = row["emdev"], row["unit"]
+    rate = f" ({row['bytes'] / ours:.0f} GB/s)" if "bytes" in row else ""
+    has_peer = "peer" in row
+    return {
+        "Work": row["work"],
+        "From": row["via"],
+        "emdev": quantity(ours, unit) + rate,
+        "Peer": f"{row['peer']}: {quantity(row['peer_value'], unit)}" if has_peer else "",
+        "Speed-up": f"{row['peer_value'] / ours:.2f}x" if has_peer else "",
+        "Target": f"{row['target']}: {'met' if row['met'] else '**missed**'}" if "target" in row else "",
+        "Note": row.get("note", ""),
+    }
+
+
+def main() -> None:
+    rows = []
+    for command in BENCHMARKS:
+        print("running", command[-1], file=sys.stderr)
+        output = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+        rows += [cells(json.loads(line)) for line in output.splitlines()]
+    print(tabulate(rows, headers="keys", tablefmt="github", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    main()

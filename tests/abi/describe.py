@@ -1,0 +1,54 @@
+"""Describes the ABI as text. To accept a change: .venv/bin/python tests/abi/describe.py > tests/abi/baseline.txt"""
+
+import subprocess
+from pathlib import Path
+
+from pycparser import CParser, c_ast, c_generator
+
+ROOT = Path(__file__).parents[2]
+LIBRARY = ROOT / "build/lib/libemdev.so"
+STANDARD_TYPES = "typedef _Bool bool; typedef int uint32_t, uint64_t, int64_t;"
+
+
+def output(*command, text_in=None):
+    return subprocess.run(command, check=True, input=text_in, stdout=subprocess.PIPE, text=True).stdout
+
+
+def exports():
+    return [line.split()[-1] for line in output("nm", "-D", "--defined-only", LIBRARY).splitlines()]
+
+
+class ForgetParameterNames(c_ast.NodeVisitor):
+    def visit_ParamList(self, node):
+        for parameter in node.params:
+            declarator = parameter.type
+            while not isinstance(declarator, c_ast.TypeDecl):
+                declarator = declarator.type
+            declarator.declname = None
+
+
+def preprocess(*options):
+    lines = (ROOT / "include/emdev.h").read_text().splitlines()
+    header = "\n".join(line for line in lines if not line.startswith("#include"))
+    return output("cc", "-E", "-P", "-DEMD_API=", *options, "-", text_in=header)
+
+
+def declarations():
+    tree = CParser().parse(STANDARD_TYPES + preprocess())
+    ForgetParameterNames().visit(tree)
+    return [c_generator.CGenerator().visit(node) for node in tree.ext if node.name.startswith("emd_")]
+
+
+def constants():
+    macros = [line for line in preprocess("-dM").splitlines() if line.startswith("#define EMD_")]
+    return sorted(
+        line for line in macros if not line.split()[1].startswith(("EMD_VERSION", "EMD_API", "EMD_TYPE_LIST"))
+    )
+
+
+def describe():
+    return "\n".join([*sorted(exports()), *constants(), *declarations()]) + "\n"
+
+
+if __name__ == "__main__":
+    print(describe(), end="")

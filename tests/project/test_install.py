@@ -1,0 +1,44 @@
+"""An installed emdev serves outside projects, wherever it has been moved to."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "examples/c/embedding.c"
+CMAKE = Path(sys.executable).parent / "cmake"
+
+
+def output(*command, **variables):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=os.environ | variables).stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    output(CMAKE, "--install", ROOT / "build", "--component", "core", "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def test_find_package(prefix, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.20)
+        project(client C)
+        find_package(emdev 0.1 REQUIRED)
+        add_executable(client "{EXAMPLE}")
+        target_link_libraries(client emdev::emdev)
+    """)
+    output(CMAKE, "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output(CMAKE, "--build", tmp_path / "build")
+    assert "all values right" in output(tmp_path / "build/client")
+
+
+def test_pkg_config(prefix, tmp_path):
+    folder = next(prefix.rglob("emdev.pc")).parent
+    flags = shlex.split(output("pkg-config", "--cflags", "--libs", "emdev", PKG_CONFIG_PATH=str(folder)))
+    output("cc", EXAMPLE, *flags, "-o", tmp_path / "client")
+    assert "all values right" in output(tmp_path / "client", LD_LIBRARY_PATH=str(folder.parent))
