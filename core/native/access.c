@@ -90,10 +90,14 @@ static const emd__span *overrun_window(const emd__worker *worker, uintptr_t poin
   return NULL;
 }
 
-/* Host code may share a function with a kernel, so this is a plain access. */
+static emd_status check_host_pointer(uintptr_t pointer) {
+  const emd__region *region = emd__region_at(pointer);
+  return region && region->kind != EMD_MEMORY_PINNED ? EMD_ERROR_INVALID_ADDRESS : EMD_OK;
+}
+
+/* Host code may share a function with a kernel, so this is a plain access. There is nobody to return a failure to. */
 static void *access_from_host(uintptr_t pointer, access a) {
-  emd_pointer_info info = {.struct_size = sizeof info};
-  if (emd_pointer_get_info(pointer, &info) != EMD_OK || info.kind == EMD_MEMORY_PINNED) return (void *)pointer;
+  if (EMD__CALL(check_host_pointer(pointer)) != EMD_ERROR_INVALID_ADDRESS) return (void *)pointer;
   fprintf(stderr, "emdev: %s was given device address %#" PRIxPTR " outside a kernel launch\n", a.site, pointer);
   abort();
 }
@@ -101,10 +105,10 @@ static void *access_from_host(uintptr_t pointer, access a) {
 __attribute__((noinline)) static void *follow(emd__worker *worker, uintptr_t pointer, access a) {
   if (worker == &outside_any_launch) return access_from_host(pointer, a);
   const emd__device *device = worker->launch->op.device;
-  if (!device->spec.cached_loads)
-    end_kernel(
-        worker, a,
-        emd__fail(EMD_ERROR_NOT_SUPPORTED, "this %s device has no cached loads or stores", device->spec.profile));
+  if (!device->spec.cached_loads) {
+    emd__set_error("this %s device has no cached loads or stores", device->spec.profile);
+    end_kernel(worker, a, EMD_ERROR_NOT_SUPPORTED);
+  }
   const emd__span *span = overrun_window(worker, pointer);
   if (span) {
     const uint64_t offset = pointer - (uintptr_t)span->host;

@@ -37,8 +37,8 @@ static inline void run_block(const grid *g, emd__worker *worker, bool is_profile
         thread->x = x;
         if (is_profiled) worker->lane = lane;
         emd__invoke(&g->invocation);
-        if (is_profiled && !(lane = (lane + 1) % EMD__WARP_THREADS))
-          emd__warp_log_flush(g->log, g->launch->op.l2, worker->block);
+        if (is_profiled) lane = (lane + 1) % EMD__WARP_THREADS;
+        if (is_profiled && lane == 0) emd__warp_log_flush(g->log, g->launch->op.l2, worker->block);
       }
   if (lane) emd__warp_log_flush(g->log, g->launch->op.l2, worker->block);
 }
@@ -148,8 +148,8 @@ static void share(grid *g) {
 emd_status emd__grid_run(const emd__launch *launch) {
   grid g;
   g.launch = launch;
-  g.log = NULL;
-  if (launch->op.l2 && !(g.log = emd__warp_log_create())) return emd__fail_host("memory to profile a kernel");
+  g.log = launch->op.l2 ? emd__warp_log_create() : NULL;
+  if (launch->op.l2 && !g.log) return emd__fail_host("memory to profile a kernel");
   emd__invocation_init(&g.invocation, &launch->kernel->callee, launch->arguments);
   g.blocks = volume(launch->grid);
   atomic_init(&g.next_block, 0);

@@ -134,7 +134,8 @@ static const char *libffi_obstacle(const emd__callee *callee, uint32_t index) {
 
 static emd_status describe(emd__callee *callee, uint32_t index) {
   const emd__parameter *p = &callee->signature.parameters[index];
-  if ((callee->types[index] = scalar_type(p))) return EMD_OK;
+  callee->types[index] = scalar_type(p);
+  if (callee->types[index]) return EMD_OK;
   const char *obstacle = libffi_obstacle(callee, index);
   if (obstacle)
     return emd__fail(EMD_ERROR_NOT_SUPPORTED, "libffi cannot pass %s, a %s, by value: %s; pass a pointer to it",

@@ -58,7 +58,7 @@ emd_status emd_kernel_destroy(emd_kernel kernel) {
 
 /* ---- Finding the function (without the lock) ------------------------------------------------------------------- */
 
-enum { SYMBOL_BYTES = sizeof((emd__kernel *)0)->name + 32 };
+enum { MAX_NAME_BYTES = sizeof((emd__kernel *)0)->name - 1, SYMBOL_BYTES = MAX_NAME_BYTES + 32 };
 
 static emd_status use_export(emd__kernel *kernel, const emd_simt_export *export, const char *signature) {
   emd__callee *callee = &kernel->callee;
@@ -112,16 +112,16 @@ static emd_status load(emd__kernel *kernel, const char *path, const char *signat
 /* ---- Making kernels (without the lock) ------------------------------------------------------------------------- */
 
 static emd_status begin(const char *name, const emd_kernel *out_kernel, emd__kernel **out_draft) {
-  emd__kernel *kernel = NULL;
-  EMD__TRY(EMD__CALL(take_retired(EMD_OK, &kernel)));
-  free_kernels(kernel);
+  emd__kernel *list = NULL;
+  EMD__TRY(EMD__CALL(take_retired(EMD_OK, &list)));
+  free_kernels(list);
   EMD__REQUIRE(name);
   EMD__REQUIRE(out_kernel);
   const size_t length = strlen(name);
-  if (length == 0 || length >= sizeof kernel->name)
-    return emd__fail(EMD_ERROR_INVALID_VALUE, "a kernel's name has 1 to %zu bytes, not %zu", sizeof kernel->name - 1,
-                     length);
-  if (!(kernel = calloc(1, sizeof *kernel))) return emd__fail_host("memory for a kernel");
+  if (length == 0 || length > MAX_NAME_BYTES)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "a kernel's name has 1 to %d bytes, not %zu", MAX_NAME_BYTES, length);
+  emd__kernel *kernel = calloc(1, sizeof *kernel);
+  if (!kernel) return emd__fail_host("memory for a kernel");
   memcpy(kernel->name, name, length + 1);
   kernel->references = 1;
   atomic_init(&kernel->thread_ns, INFINITY);

@@ -181,7 +181,7 @@ static emd_status parse_struct(token *t, unsigned depth, type *out_type) {
     return emd__fail(EMD_ERROR_INVALID_VALUE, "the signature nests structs more than %d deep", MAX_NESTING);
   emd__layout layout = {.alignment = 1};
   do {
-    type member;
+    type member = {0};
     token name;
     EMD__TRY(parse_declaration(t, depth, &member, &name));
     EMD__TRY(append(&layout, member.layout));
@@ -278,7 +278,7 @@ static emd_status parse_declaration(token *t, unsigned depth, type *out_type, to
 static emd_status parse_parameter(token *t, emd__signature *signature, emd__layout *buffer) {
   if (signature->count == EMD_MAX_PARAMETERS)
     return emd__fail(EMD_ERROR_INVALID_VALUE, "the signature has more than %d parameters", EMD_MAX_PARAMETERS);
-  type declared;
+  type declared = {0};
   token name;
   EMD__TRY(parse_declaration(t, 0, &declared, &name));
   EMD__TRY(append(buffer, declared.layout));

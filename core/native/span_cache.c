@@ -39,7 +39,8 @@ static emd_status make_room(emd__span_cache *cache) {
   if (cache->count < cache->capacity / 2) return EMD_OK;
   emd__span_cache grown = {.capacity = cache->capacity ? 2 * cache->capacity : FIRST_CAPACITY,
                            .sizes_in_use = cache->sizes_in_use};
-  if (!(grown.slots = calloc(grown.capacity, sizeof(slot)))) return emd__fail_host("memory to follow a pointer");
+  grown.slots = calloc(grown.capacity, sizeof(slot));
+  if (!grown.slots) return emd__fail_host("memory to follow a pointer");
   for (uint64_t i = 0; i < cache->capacity; i++)
     if (cache->slots[i].span.bytes) insert(&grown, &cache->slots[i]);
   free(cache->slots);

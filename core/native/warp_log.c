@@ -112,7 +112,8 @@ __attribute__((noinline, cold)) static emd_status grow_and_add(emd__warp_log *lo
     return emd__fail_host("memory to profile a warp");
   instruction *executed = find_instruction(log, site, bytes), **bucket = bucket_of(log, site);
   if (!executed) {
-    if (!(executed = malloc(sizeof *executed))) return emd__fail_host("memory to profile a warp");
+    executed = malloc(sizeof *executed);
+    if (!executed) return emd__fail_host("memory to profile a warp");
     *executed = (instruction){site, bytes, is_store, .lane = NO_LANE, .next_in_bucket = *bucket};
     *bucket = executed;
   }

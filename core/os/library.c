@@ -75,6 +75,7 @@ size_t emd__os_library_search(void *library, const char *prefix, void **out_addr
     if (entry->d_tag == DT_STRTAB) table = entry->d_un.d_ptr;
     if (entry->d_tag == DT_STRSZ) table_bytes = entry->d_un.d_val;
   }
+  if (!table) return 0;
   /* The loader leaves the entry relative where it cannot write to it. */
   const char *names = (const char *)(table < map->l_addr ? table + map->l_addr : table);
   for (size_t at = 0; at < table_bytes; at += strlen(names + at) + 1) {

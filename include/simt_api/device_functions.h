@@ -27,6 +27,7 @@
   EMD_SIMT_LOAD(name, T)                                                                                               \
   inline T name(T *address) { return name(address, #name); }
 
+/* The value is copied because it may be the very memory that is stored to. */
 #define EMD_SIMT_STORE_OVERLOADS(name, T)                                                                              \
   EMD_SIMT_INLINE void name(T *address, const T &value, const char *site) {                                            \
     const T copy = value;                                                                                              \

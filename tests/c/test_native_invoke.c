@@ -9,11 +9,11 @@ static unsigned char received[EMD_MAX_ARGUMENT_BYTES];
 static const emd__signature *signature;
 
 static void receive(const void *const *values) {
-  for (uint32_t i = 0; i < signature->count; i++)
+  for (uint32_t i = 0; values[i]; i++)
     memcpy(received + signature->parameters[i].offset, values[i], signature->parameters[i].layout.bytes);
 }
 
-#define RECEIVE(...) receive((const void *[]){__VA_ARGS__})
+#define RECEIVE(...) receive((const void *[]){__VA_ARGS__, NULL})
 
 typedef struct mixed {
   long count;

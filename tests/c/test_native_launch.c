@@ -111,7 +111,7 @@ TEST(queued_work_keeps_its_arguments_and_their_memory) {
 
 /* ---- Accesses -------------------------------------------------------------------------------------------------- */
 
-static void poke(char *base, long offset) { asc_stwt((int *)(void *)(base + offset), 7); }
+static void poke(char *base, long offset) { asc_stwt((int *)(base + offset), 7); }
 EMD_KERNEL(poke, char *base, long offset);
 
 /* Its address is a number, which the launch does not translate. */

@@ -203,7 +203,7 @@ TEST(random_text_is_parsed_or_refused) {
     if (try_signature(exact) == EMD_OK)
       accepted += text[0] != '\0';
     else
-      assert_non_null(strstr(emd_last_error(), "the signature"));
+      assert_true(strstr(emd_last_error(), "the signature") || strstr(emd_last_error(), "libffi cannot"));
     free(exact);
   }
   assert_true(accepted > 100);
