@@ -97,6 +97,7 @@ public final class Main {
     return row;
   }
 
+  /** The young generation is small so that the warm-up touches all its pages. */
   private static ChainedOptionsBuilder options(String benchmark) {
     return new OptionsBuilder()
         .include(benchmark + "$")
@@ -104,7 +105,7 @@ public final class Main {
         .timeUnit(TimeUnit.NANOSECONDS)
         .forks(1)
         .jvmArgs(
-            "-Xms1g",
+            "-Xmn16m",
             "-Xmx2g",
             "-XX:+UseTransparentHugePages",
             "--enable-native-access=ALL-UNNAMED")
