@@ -24,6 +24,7 @@ struct emd__stream {
   uint64_t line_round; /* the workers' round when it got in line */
   emd__link dependants;
   uint64_t wake_at; /* the first tick that a dependant or a sleeping thread waits for */
+  uint64_t polled;  /* the tick last asked for and found unfinished */
 };
 
 emd_status emd__stream_open(emd__device *device, emd__stream **out_stream);

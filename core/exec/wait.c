@@ -68,7 +68,9 @@ static emd_status advance(emd__stream *stream, uint64_t tick, emd__timeout *time
                                                     : emd__queue_run(stream, stream->completed + 1, EMD__HEAVY);
     if (has_run) return EMD_OK;
   }
-  emd__workers_hurry(stream);
+  /* One poll is often followed by a wait, which can run the work itself. Only a second is worth waking a worker. */
+  if (timeout->ns != EMD_POLL || stream->polled == tick) emd__workers_hurry(stream);
+  stream->polled = tick;
   stream->wake_at = emd__min(stream->wake_at, tick);
   return emd__await_announcement(timeout);
 }
