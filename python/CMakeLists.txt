@@ -17,11 +17,12 @@ add_custom_command(
   DEPENDS ${interfaces}/python.i ${interfaces}/python_stub.py ${PROJECT_SOURCE_DIR}/include/emdev.h
   VERBATIM)
 
-Python_add_library(emdev_python MODULE WITH_SOABI core_wrap.c ${interfaces}/python_host_functions.c)
+Python_add_library(emdev_python MODULE WITH_SOABI core_wrap.c ${interfaces}/python_host_functions.c
+                   ${interfaces}/python_shortcuts.c)
 target_include_directories(emdev_python PRIVATE ${interfaces})
 target_link_libraries(emdev_python PRIVATE emdev)
 target_compile_options(emdev_python PRIVATE -fno-plt)
-set_source_files_properties(core_wrap.c PROPERTIES COMPILE_OPTIONS "-Wno-shadow;-Wno-unused-parameter")
+set_source_files_properties(core_wrap.c PROPERTIES COMPILE_OPTIONS "-Wno-shadow;-Wno-unused")
 set_target_properties(emdev_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
                                               INSTALL_RPATH $ORIGIN/lib)
 

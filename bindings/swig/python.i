@@ -4,7 +4,7 @@
  * - A failure raises. A call with no outputs returns True, or False for EMD_NOT_READY.
  * - A pointer to a number, `out_info` and `out_text` are outputs, and are returned. Then EMD_NOT_READY raises too.
  * - A pointer to void and the size after it are one contiguous buffer.
- * - A call releases the GIL if it has a timeout other than EMD_POLL, host data or a path.
+ * - A call releases the GIL if it has a timeout other than EMD_POLL, host data, a path, or a large count or size.
  *
  * Output<...> in a type hint is a mark for python_stub.py.
  */
@@ -13,6 +13,9 @@
 %{
 #include "python_convert.h"
 #include "python_host_functions.h"
+#include "python_shortcuts.h"
+
+PyObject *error_factory;
 %}
 
 %include <stdint.i>
@@ -40,6 +43,8 @@ static const bool _global_is_long = false;
 %typemap(check) uint64_t timeout_ns (bool _global_is_long) "_global_is_long = $1 != EMD_POLL;"
 %typemap(check) uint64_t data_bytes (bool _global_is_long), const char *path (bool _global_is_long)
   "_global_is_long = true;"
+%typemap(check) uint64_t count (bool _global_is_long), uint64_t bytes (bool _global_is_long)
+  "_global_is_long = $1 > LONG_COUNT;"
 
 /* ---- Status ---- */
 
@@ -158,7 +163,12 @@ static PyObject *from_struct(const void *value, size_t bytes, swig_type_info *ty
 
 /* ---- For the package itself ---- */
 
+%constant int WAIT_SLICE_NS = WAIT_SLICE_NS;
+
 void set_error_factory(PyObject *factory);
+PyObject *shortcut_create(const char *name, PyObject *function, PyObject *parameters);
+PyObject *shortcuts_bind(PyObject *array_class, PyObject *element, PyObject *device, PyObject *stream,
+                         PyObject *failures);
 void host_functions_stop(void);
 uint32_t host_functions_running(void);
 void host_functions_forget(void);

@@ -6,7 +6,7 @@
 #include "emdev.h"
 
 /* Called with a status and its sentence, to make the exception. */
-static PyObject *error_factory;
+extern PyObject *error_factory;
 
 static inline void set_error_factory(PyObject *factory) { Py_XSETREF(error_factory, Py_NewRef(factory)); }
 
@@ -15,19 +15,19 @@ static inline PyObject *from_text(const char *text) {
   return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "backslashreplace");
 }
 
+/* Takes over the reference to `sentence`. */
+static inline void raise_error(emd_status status, PyObject *sentence) {
+  PyObject *error = PyObject_CallFunction(error_factory, "iN", (int)status, sentence);
+  if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+  Py_XDECREF(error);
+}
+
 static inline void raise_status(emd_status status) {
-  const char *sentence = status == EMD_NOT_READY ? "the work has not finished yet" : emd_last_error();
-  PyObject *error = PyObject_CallFunction(error_factory, "iN", (int)status, from_text(sentence));
-  if (!error) return;
-  PyErr_SetObject((PyObject *)Py_TYPE(error), error);
-  Py_DECREF(error);
+  raise_error(status, from_text(status == EMD_NOT_READY ? "the work has not finished yet" : emd_last_error()));
 }
 
 static inline bool refuse(const char *name, const char *problem) {
-  PyObject *error = PyObject_CallFunction(error_factory, "iN", (int)EMD_ERROR_INVALID_VALUE,
-                                          PyUnicode_FromFormat("%s %s", name, problem));
-  if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
-  Py_XDECREF(error);
+  raise_error(EMD_ERROR_INVALID_VALUE, PyUnicode_FromFormat("%s %s", name, problem));
   return false;
 }
 
@@ -36,8 +36,7 @@ static inline bool refuse_type(const char *name, const char *expected, PyObject 
   return false;
 }
 
-static __attribute__((noinline)) bool index_to_unsigned(PyObject *object, uint64_t limit, const char *name,
-                                                        uint64_t *out_number) {
+static inline bool index_to_unsigned(PyObject *object, uint64_t limit, const char *name, uint64_t *out_number) {
   if (!PyIndex_Check(object)) return refuse_type(name, "an integer", object);
   PyObject *integer = PyNumber_Index(object);
   if (!integer) return false;
@@ -64,7 +63,8 @@ static inline bool to_unsigned(PyObject *object, uint64_t limit, const char *nam
 static inline bool to_text(PyObject *object, const char *name, PyObject **out_bytes) {
   if (object == Py_None) return true;
   if (!PyUnicode_Check(object)) return refuse_type(name, "a string", object);
-  if (!(*out_bytes = PyUnicode_EncodeFSDefault(object))) return false;
+  *out_bytes = PyUnicode_EncodeFSDefault(object);
+  if (!*out_bytes) return false;
   bool has_nul = strlen(PyBytes_AS_STRING(*out_bytes)) != (size_t)PyBytes_GET_SIZE(*out_bytes);
   return !has_nul || refuse(name, "contains a NUL character");
 }

@@ -15,7 +15,7 @@ from . import _core
 from ._elements import Element, element_of
 from ._resource import Closeable, DeviceResource, Resource, wrong_type
 from ._stream import Stream
-from ._transfers import Region, Shape, packed_strides
+from ._transfers import Region, Shape
 from .errors import InvalidValueError, OutOfBoundsError
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def _lengths(shape: Any) -> Shape:
 
 
 def shape_of(shape: ShapeLike) -> Shape:
+    if type(shape) is int and shape >= 0:
+        return (shape,)
     lengths = _lengths(shape)
     if lengths and min(lengths) < 0:
         raise InvalidValueError(f"shape {lengths} has a negative length")
@@ -72,8 +74,17 @@ class Array(Region, Closeable):
     """
 
     __slots__ = ("__weakref__", "_is_view")
+    _is_view: bool
 
-    def __init__(self, device: Device, owner: Resource, address: int, shape: Shape, element: Element, is_view: bool):
+    def __init__(self, *arguments: NoReturn, **keywords: NoReturn) -> None:
+        raise TypeError("arrays are made by a device: use its array, empty, zeros or pinned")
+
+    @classmethod
+    def _over(
+        cls, device: Device, owner: Resource, address: int, shape: Shape, element: Element, is_view: bool
+    ) -> Self:
+        """Private because the shortcuts, and NumPy views, trust these values."""
+        self = object.__new__(cls)
         self._device = device
         self._owner = owner
         self._address = address
@@ -81,6 +92,7 @@ class Array(Region, Closeable):
         self._size = math.prod(shape)
         self._element = element
         self._is_view = is_view
+        return self
 
     def close(self) -> None:
         if self._is_view:
@@ -90,7 +102,7 @@ class Array(Region, Closeable):
 
     def _view(self, address: int, shape: Shape, element: Element) -> Self:
         self._check_open()
-        return type(self)(self._device, self._owner, address, shape, element, True)
+        return self._over(self._device, self._owner, address, shape, element, True)
 
     def reshape(self, *shape: ShapeLike) -> Self:
         """A view with another shape, in which one length may be -1."""
@@ -211,6 +223,7 @@ class Box(Region):
     """A part of an array with gaps between its rows or slices. Made by `Array.box`."""
 
     __slots__ = ("_strides",)
+    _may_have_gaps = True
 
     def __init__(self, array: Array, key: Key) -> None:
         offset, shape, strides = 0, [], []
@@ -233,7 +246,7 @@ class Box(Region):
         return self._strides
 
     def _is_contiguous(self) -> bool:
-        axes = zip(self._shape, self._strides, packed_strides(self._shape, self._element.itemsize), strict=True)
+        axes = zip(self._shape, self._strides, self._packed_strides(), strict=True)
         return not self._size or all(length == 1 or stride == packed for length, stride, packed in axes)
 
     def __repr__(self) -> str:

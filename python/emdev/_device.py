@@ -18,6 +18,7 @@ from ._host_functions import failures, print_failures, raise_failure
 from ._mapping import Access, Block, Reservation
 from ._profile import Profile
 from ._resource import Resource, wrong_type
+from ._shortcuts import with_shortcut
 from ._stream import DefaultStream, Event, Stream, finish
 from ._waiting import wait
 from .errors import InvalidHandleError
@@ -76,10 +77,9 @@ class Device(Resource):
         info = _core.device_get_info(self._handle)
         return DeviceInfo._make(getattr(info, field) for field in DeviceInfo._fields)
 
+    @with_shortcut
     def synchronize(self, timeout: float | None = None) -> bool:
         """Waits for the work on all its streams; False after `timeout` seconds. Raises what that work raised."""
-        if timeout is None and device_synchronize(self._handle, 0) and not failures:
-            return True
         done = wait(device_synchronize, self._handle, timeout)
         if failures:
             raise_failure(self._handle)
@@ -91,13 +91,13 @@ class Device(Resource):
         """An array with undefined contents."""
         lengths, element = shape_of(shape), element_of(dtype)
         address = _core.alloc(self._handle, math.prod(lengths) * element.itemsize or 1)
-        return Array(self, Allocation(self, address), address, lengths, element, False)
+        return Array._over(self, Allocation(self, address), address, lengths, element, False)
 
     def pinned(self, shape: ShapeLike, dtype: DTypeLike = np.float32) -> PinnedArray:
         """An array in host memory, with undefined contents, that NumPy and every device can use in place."""
         lengths, element = shape_of(shape), element_of(dtype)
         address = _core.alloc_pinned(self._handle, math.prod(lengths) * element.itemsize or 1)
-        return PinnedArray(self, Allocation(self, address), address, lengths, element, False)
+        return PinnedArray._over(self, Allocation(self, address), address, lengths, element, False)
 
     def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float32, stream: Stream | None = None) -> Array:
         """An array of zeros: ready for any stream on return, or, given `stream`, for later work on that one."""
@@ -120,7 +120,7 @@ class Device(Resource):
         """A view of memory that something else owns, such as C code in this process. Each use checks the address."""
         if not self._open:
             raise InvalidHandleError("the device is closed")
-        return Array(self, self, operator.index(address), shape_of(shape), element_of(dtype), True)
+        return Array._over(self, self, operator.index(address), shape_of(shape), element_of(dtype), True)
 
     # Addresses
 

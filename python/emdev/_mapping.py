@@ -108,7 +108,7 @@ class Reservation(DeviceResource):
         """A view of these addresses, usable while memory is mapped there. It keeps the reservation alive."""
         lengths, element = shape_of(shape), element_of(dtype)
         address, _ = self._range(offset, math.prod(lengths) * element.itemsize)
-        return Array(self._device, self, address, lengths, element, True)
+        return Array._over(self._device, self, address, lengths, element, True)
 
     def __repr__(self) -> str:
         return f"<{'closed ' * self.closed}emdev.Reservation of {self._nbytes} bytes at {self._address:#x}>"

@@ -10,6 +10,7 @@ from . import _core, _host_functions
 from ._core import stream_synchronize
 from ._host_functions import failures, raise_failure
 from ._resource import DeviceResource, wrong_type
+from ._shortcuts import with_shortcut
 from ._waiting import wait
 
 if TYPE_CHECKING:
@@ -43,9 +44,13 @@ class Stream(DeviceResource):
             raise_failure(self._handle)
         return done
 
+    @with_shortcut
     def synchronize(self, timeout: float | None = None) -> bool:
         """Waits for the work queued so far; False after `timeout` seconds. Raises what that work raised."""
-        return finish(self._handle, timeout)
+        done = wait(stream_synchronize, self._handle, timeout)
+        if failures:
+            raise_failure(self._handle)
+        return done
 
     def call(self, function: Callable[[*_Arguments], object], *arguments: *_Arguments) -> None:
         """Queues `function(*arguments)`, for one of emdev's threads. If it raises, so does the stream's next wait."""
@@ -144,8 +149,9 @@ def stream_handle(stream: Stream | None, device: Device) -> int:
     return stream._handle
 
 
-def finish(stream: int, timeout: float | None = None) -> bool:
-    done = (timeout is None and stream_synchronize(stream, 0)) or wait(stream_synchronize, stream, timeout)
+def finish(stream: int) -> None:
+    """`Stream.synchronize` by handle."""
+    if not stream_synchronize(stream, 0):
+        wait(stream_synchronize, stream)
     if failures:
         raise_failure(stream)
-    return done

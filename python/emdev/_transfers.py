@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,12 +20,10 @@ if TYPE_CHECKING:
 Shape = tuple[int, ...]
 
 
-def packed_strides(shape: Shape, itemsize: int) -> Shape:
-    return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-
-
 def _box(shape: Shape, itemsize: int, dst_strides: Shape, src_strides: Shape) -> _core.box:
     """Merges the axes that are adjacent on both sides, of which at most three may remain."""
+    if 0 in shape:
+        return _core.box()
     axes = [(itemsize, 1, 1)]
     for length, dst, src in reversed(list(zip(shape, dst_strides, src_strides, strict=True))):
         inner, inner_dst, inner_src = axes[-1]
@@ -63,6 +61,7 @@ class Region:
     _owner: Resource
     _shape: Shape
     _size: int
+    _may_have_gaps: ClassVar[bool] = False
 
     @property
     def address(self) -> int:
@@ -95,7 +94,10 @@ class Region:
 
     @property
     def strides(self) -> Shape:
-        return packed_strides(self._shape, self._element.itemsize)
+        return self._packed_strides()
+
+    def _packed_strides(self) -> Shape:
+        return tuple(self._element.itemsize * math.prod(self._shape[axis + 1 :]) for axis in range(self.ndim))
 
     @property
     def closed(self) -> bool:
@@ -103,7 +105,7 @@ class Region:
 
     def _check_open(self, name: str = "the array") -> None:
         """The core knows only addresses, and a closed array's may have become another's."""
-        if self.closed:
+        if not (self._owner._open and self._device._open):
             raise InvalidHandleError(f"{name} is closed" if self._device._open else f"the device of {name} is closed")
 
     def _queue(self, stream: Stream | None) -> int:
@@ -127,11 +129,11 @@ class Region:
         queue = self._settle(stream)
         direct = out is not None and out.flags.c_contiguous and out.dtype == self.dtype
         host = out if out is not None and direct else np.empty(self._shape, self.dtype)
-        if self._size:
-            _core.read_box(
-                queue, self._address, self._box(packed_strides(self._shape, host.itemsize), self.strides), host
-            )
-            finish(queue)  # a read into pinned memory is only queued
+        if self._may_have_gaps:
+            _core.read_box(queue, self._address, self._box(self._packed_strides(), self.strides), host)
+        else:
+            _core.read(queue, self._address, host)
+        finish(queue)  # a read into pinned memory is only queued
         if out is None or direct:
             return host
         out[...] = host
@@ -156,10 +158,10 @@ class Region:
         if host.shape != self._shape:
             raise InvalidValueError(f"data has shape {host.shape}, not {self._shape}")
         queue = self._queue(stream)
-        if self._size:
-            _core.write_box(
-                queue, self._address, self._box(self.strides, packed_strides(self._shape, host.itemsize)), host
-            )
+        if self._may_have_gaps:
+            _core.write_box(queue, self._address, self._box(self.strides, self._packed_strides()), host)
+        else:
+            _core.write(queue, self._address, host)
 
     def copy_from(self, src: Region, stream: Stream | None = None) -> None:
         """Queues a copy from an array or box of the same shape and dtype, on any device."""
@@ -171,8 +173,6 @@ class Region:
             raise InvalidValueError(f"src has shape {src._shape}, not {self._shape}")
         queue = self._queue(stream)
         src._check_open("src")
-        if not self._size:
-            return
         box = self._box(self.strides, src.strides)
         if box.height == 1:  # only this call allows overlap
             _core.copy(queue, self._address, src._address, box.width)
@@ -190,5 +190,5 @@ class Region:
         pattern = _fill_pattern(element.tobytes(), self._address)
         if pattern is None:
             self.write(np.broadcast_to(element, self._shape), stream)
-        elif self._size:
+        else:
             _core.fill_box(queue, self._address, self._box(self.strides, self.strides), pattern)

@@ -1,9 +1,7 @@
 """The built-in cached-load kernels.
 
 Each is queued on `stream`, or else on the default stream of its first array's device. An output must not overlap an
-input. It has the shape of the result, or is that result flattened.
-
-A launch of 64 KiB takes about a microsecond, so the usual case here passes through as few frames as it can.
+input. It has the shape of the result, or one of the two is flat.
 """
 
 from math import prod
@@ -15,12 +13,18 @@ import numpy as np
 from . import _core
 from ._array import Array, host_bytes
 from ._core import launch_convert, launch_copy, launch_gather, launch_strided, launch_sum
+from ._device import Device
+from ._elements import Element
+from ._host_functions import failures
 from ._resource import wrong_type
+from ._shortcuts import with_shortcut
 from ._stream import Stream, finish, stream_handle
 from ._transfers import Shape
 from .errors import InvalidValueError, OutOfBoundsError
 
 __all__ = ["convert", "copy", "gather", "strided", "sum"]
+
+_core.shortcuts_bind(Array, Element, Device, Stream, failures)
 
 
 def _check_array(name: str, array: Array) -> None:
@@ -29,18 +33,12 @@ def _check_array(name: str, array: Array) -> None:
     array._check_open(name)
 
 
-def _queue(stream: Stream | None, dst: Array, src: Array, dst_name: str = "dst", src_name: str = "src") -> int:
-    """Checks two arrays, and gives the stream to launch on."""
-    if not (
-        type(dst) is Array is type(src)
-        and dst._owner._open
-        and src._owner._open
-        and dst._device._open
-        and src._device._open
-    ):
-        _check_array(dst_name, dst)
-        _check_array(src_name, src)
-    return dst._device._stream if stream is None else stream_handle(stream, dst._device)
+def _queue(stream: Stream | None, dst: Array, **inputs: Array) -> int:
+    """Checks the arrays, and gives the stream to launch on."""
+    _check_array("dst", dst)
+    for name, array in inputs.items():
+        _check_array(name, array)
+    return stream_handle(stream, dst._device)
 
 
 def _check_dtypes(dst: Array, src: Array, src_name: str = "src") -> None:
@@ -48,8 +46,8 @@ def _check_dtypes(dst: Array, src: Array, src_name: str = "src") -> None:
         raise TypeError(f"dst has dtype {dst.dtype} but {src_name} has {src.dtype}; only convert changes the type")
 
 
-def _check_shape(dst: Array, result: Shape, size: int) -> None:
-    if dst._size != size or (dst._shape != result and dst.ndim != 1 and len(result) != 1):
+def _check_shape(dst: Array, result: Shape) -> None:
+    if dst._shape != result and not (dst._size == prod(result) and 1 in (dst.ndim, len(result))):
         raise InvalidValueError(f"dst has shape {dst._shape}, but the result has shape {result}")
 
 
@@ -57,22 +55,22 @@ def _no_such_type(name: str, array: Array) -> TypeError:
     return TypeError(f"{name} has dtype {array.dtype}; kernels compute on integers, float32, float16 and bfloat16")
 
 
+@with_shortcut
 def copy(dst: Array, src: Array, stream: Stream | None = None) -> None:
     """dst[i] = src[i]"""
-    queue = _queue(stream, dst, src)
+    queue = _queue(stream, dst, src=src)
     element = dst._element
-    if element is not src._element or dst._shape != src._shape:
-        _check_dtypes(dst, src)
-        _check_shape(dst, src._shape, src._size)
+    _check_dtypes(dst, src)
+    _check_shape(dst, src._shape)
     launch_copy(queue, element.unit, dst._address, src._address, dst._size * element.units)
 
 
+@with_shortcut
 def strided(dst: Array, src: Array, stride: int, stream: Stream | None = None) -> None:
     """dst[i] = src[i * stride] for each element of dst, with both arrays taken as flat."""
-    queue = _queue(stream, dst, src)
+    queue = _queue(stream, dst, src=src)
     element = dst._element
-    if element is not src._element:
-        _check_dtypes(dst, src)
+    _check_dtypes(dst, src)
     if element.units == 1:
         launch_strided(queue, element.unit, dst._address, dst._size, src._address, src._size, stride)
     else:
@@ -91,39 +89,36 @@ def _strided_by_gather(dst: Array, src: Array, stride: int, stream: Stream | Non
     gather(dst.reshape(-1), src.reshape(-1), index, stream)
 
 
+@with_shortcut
 def gather(dst: Array, table: Array, index: Array, stream: Stream | None = None) -> None:
     """dst[i] = table[index[i]], as numpy.take with axis=0, for 32- or 64-bit indices.
 
     An index that is negative or too large is a fault, which the next wait raises as OutOfBoundsError.
     """
-    queue = _queue(stream, dst, table, "dst", "table")
-    if not (type(index) is Array and index._owner._open and index._device._open):
-        _check_array("index", index)
+    queue = _queue(stream, dst, table=table, index=index)
     element, index_type, shape, count = dst._element, index._element.code, table._shape, index._size
-    if element is not table._element:
-        _check_dtypes(dst, table, "table")
+    _check_dtypes(dst, table, "table")
     if index_type is None:
         raise TypeError(f"index has dtype {index.dtype}, not a 32- or 64-bit integer")
     if not shape:
         raise InvalidValueError("table has no dimensions")
-    if dst._shape != index._shape + shape[1:]:
-        _check_shape(dst, index._shape + shape[1:], count * prod(shape[1:]))
+    _check_shape(dst, index._shape + shape[1:])
     row = dst._size // (count or 1) * element.units
     launch_gather(queue, element.unit, dst._address, table._address, shape[0], row, index_type, index._address, count)
 
 
+@with_shortcut
 def convert(dst: Array, src: Array, stream: Stream | None = None) -> None:
     """dst[i] = src[i], between scalar types.
 
     Floating-point results are rounded to nearest, ties to even. Integers wrap, except that floating point goes to an
     integer by truncating and saturating, with NaN as 0.
     """
-    queue = _queue(stream, dst, src)
+    queue = _queue(stream, dst, src=src)
     dst_type, src_type = dst._element.code, src._element.code
     if dst_type is None or src_type is None:
         raise _no_such_type("dst", dst) if dst_type is None else _no_such_type("src", src)
-    if dst._shape != src._shape:
-        _check_shape(dst, src._shape, src._size)
+    _check_shape(dst, src._shape)
     launch_convert(queue, dst_type, dst._address, src_type, src._address, dst._size)
 
 
@@ -132,8 +127,9 @@ def sum(src: Array, stream: Stream | None = None) -> int | float:
 
     It waits for `stream`, or with none given for the whole device. The result depends on the values alone.
     """
-    queue = _queue(stream, src, src, "src")
+    _check_array("src", src)
     element, device = src._element, src._device
+    queue = stream_handle(stream, device)
     if element.code is None:
         raise _no_such_type("src", src)
     if stream is None:

@@ -85,11 +85,8 @@ def test_parts_act_as_in_numpy(shared_dev, data, shape, dtype):
     else:
         with pytest.raises(IndexError, match="contiguous"):
             array[key]
-    try:
-        assert array.box[key].numpy().tobytes() == part.tobytes()
-    except emdev.NotSupportedError:
-        assume(part.ndim < 3 or part.strides[-1] == part.itemsize)
-        raise
+    assume(part.ndim < 3 or part.strides[-1] == part.itemsize)
+    assert array.box[key].numpy().tobytes() == part.tobytes()
 
     new = noise(part.shape, dtype, seed=1)
     array.box[key].write(new)
@@ -105,6 +102,20 @@ def test_parts_act_as_in_numpy(shared_dev, data, shape, dtype):
     array.box[key].fill(value)
     part[...] = value
     assert array.numpy().tobytes() == model.tobytes()
+
+
+def test_a_box_has_three_dimensions_once_adjacent_axes_are_merged(dev):
+    data = noise((3, 4, 5, 6), np.int16)
+    array = dev.array(data)
+    assert np.array_equal(array.box[::2, 1:, 2:].numpy(), data[::2, 1:, 2:])
+    with pytest.raises(emdev.NotSupportedError, match="needs 4"):
+        array.box[::2, 1:, 2:, 1:].numpy()
+
+
+def test_only_a_device_makes_arrays(dev):
+    for kind in (emdev.Array, emdev.PinnedArray):
+        with pytest.raises(TypeError, match="made by a device"):
+            kind(dev, (4,), np.float32)
 
 
 def test_assignment_writes_copies_or_fills(dev):

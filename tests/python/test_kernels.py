@@ -1,8 +1,9 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import emdev
@@ -154,6 +155,43 @@ def test_arguments_that_do_not_fit_are_refused(dev):
     ]:
         with pytest.raises(error, match=words):
             call()
+
+
+def outcome(launch, dst, *arguments, **keywords):
+    dst.fill(9)
+    dst.device.synchronize()
+    try:
+        launch(dst, *arguments, **keywords)
+        return dst.numpy().tobytes()
+    except (emdev.Error, TypeError) as error:
+        return type(error), re.sub(r"\.so\+0x\w+", "", str(error))  # the two launch from different places
+
+
+operand_shapes = st.sampled_from([(), (0,), (2,), (3,), (6,), (2, 3), (3, 2), (2, 0), (2, 3, 2)])
+
+
+@settings(max_examples=300)
+@given(
+    st.tuples(*[operand_shapes] * 3), st.tuples(*[st.sampled_from(["i4", "i4", "i4", "f8", "S3"])] * 3), st.booleans()
+)
+def test_a_shortcut_acts_as_the_function_behind_it(shared_dev, shapes, dtypes, on_a_stream):
+    dst, src, index = (
+        shared_dev.array(np.arange(np.prod(shape)).reshape(shape) % 2, dtype)
+        for shape, dtype in zip(shapes, dtypes, strict=True)
+    )
+    keywords = {"stream": shared_dev.stream()} if on_a_stream else {}
+    launches = {kernels.copy: [src], kernels.convert: [src], kernels.strided: [src, 2], kernels.gather: [src, index]}
+    for launch, inputs in launches.items():
+        assert outcome(launch, dst, *inputs, **keywords) == outcome(launch.__wrapped__, dst, *inputs, **keywords)
+
+
+def test_arguments_may_be_named_in_any_order(dev):
+    first, second = dev.array([1, 2]), dev.array([3, 4])
+    kernels.copy(src=first, dst=second)
+    assert (first.numpy().tolist(), second.numpy().tolist()) == ([1, 2], [1, 2])
+    for arguments in ([], [first], [first, second, None, None]):
+        with pytest.raises(TypeError, match="argument"):
+            kernels.copy(*arguments)
 
 
 def test_a_profile_lists_its_own_launches(schedule):

@@ -96,7 +96,7 @@ def test_no_argument_crashes_any_public_call(kernel_library):
     calls = [emdev.Device, emdev.Kernel, emdev.create_devices, emdev.pointer_info, emdev.settings.get]
     calls += [getattr(emdev.kernels, name) for name in emdev.kernels.__all__]
     for each in [*objects, array.box[:, 1]]:
-        names = [name for name, _ in inspect.getmembers(type(each), inspect.isfunction) if not name.startswith("_")]
+        names = [name for name, _ in inspect.getmembers(type(each), inspect.isroutine) if not name.startswith("_")]
         calls += [getattr(each, name) for name in names]
     tried = 0
     for call in calls:
