@@ -7,6 +7,7 @@ from pycparser import CParser, c_ast, c_generator
 
 ROOT = Path(__file__).parents[2]
 LIBRARY = ROOT / "build/lib/libemdev.so"
+HEADERS = [ROOT / "include/emdev.h", ROOT / "include/simt_api/detail/abi.h"]
 STANDARD_TYPES = "typedef _Bool bool; typedef int uint32_t, uint64_t, int64_t;"
 
 
@@ -28,9 +29,9 @@ class ForgetParameterNames(c_ast.NodeVisitor):
 
 
 def preprocess(*options):
-    lines = (ROOT / "include/emdev.h").read_text().splitlines()
+    lines = [line for path in HEADERS for line in path.read_text().splitlines()]
     header = "\n".join(line for line in lines if not line.startswith("#include"))
-    return output("cc", "-E", "-P", "-DEMD_API=", *options, "-", text_in=header)
+    return output("cc", "-E", "-P", "-DEMD_API=", "-D__attribute__(x)=", "-D__thread=_Thread_local", *options, "-", text_in=header)
 
 
 def declarations():
