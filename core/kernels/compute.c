@@ -142,11 +142,10 @@ emd__bad_index emd__compute_gather(const emd__work *work) {
   const uint64_t table_bytes = emd__min(work->index_limit * work->item_bytes, read_bytes);
   emd__plan plan =
       emd__plan_for(work->count, out_bytes + index_bytes + read_bytes, out_bytes + index_bytes + table_bytes);
-  const emd__cpu_caches caches = emd__cpu_get_caches();
   /* Such rows may be too few to share out, but each is shared as it is copied. */
-  if (work->item_bytes > caches.shared_bytes / 2) plan = (emd__plan){.grain = work->count};
+  if (work->item_bytes > emd__streaming_bytes() / 2) plan = (emd__plan){.grain = work->count};
   emd__work tuned = *work;
-  if (table_bytes > caches.core_bytes) tuned.rows_ahead = items_ahead(row_cost);
+  if (table_bytes > emd__cpu_get_caches().core_bytes) tuned.rows_ahead = items_ahead(row_cost);
   const emd__loops *loops = emd__current_loops();
   return run(&tuned, loops, loops->gather, plan, work->item_bytes > LONG_ROW_BYTES ? run_long_rows : run_items);
 }

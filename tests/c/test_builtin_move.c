@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "os/cpu.h"
+#include "kernels/plan.h"
 #include "test_builtin.h"
 
 static const emd_type index_types[] = {EMD_TYPE_INT,   EMD_TYPE_UINT,     EMD_TYPE_LONG,
@@ -83,8 +83,7 @@ TEST(gather_moves_rows_of_every_length) {
 
 /* One size that the threads share, and one whose output goes around the caches. */
 TEST(large_launches_are_right) {
-  const emd__cpu_caches caches = emd__cpu_get_caches();
-  const uint64_t sizes[] = {2 * caches.core_bytes, caches.shared_bytes + MIB};
+  const uint64_t sizes[] = {2 * emd__cpu_get_caches().core_bytes, emd__streaming_bytes() + MIB};
   for (size_t i = 0; i < COUNT_OF(sizes); i++) {
     const uint64_t bytes = sizes[i];
     check_strided(EMD_TYPE_INT2, bytes / 16 + 1, 1);
@@ -143,7 +142,7 @@ TEST(a_fault_names_the_first_bad_index) {
   check_bad_index(EMD_TYPE_UINT, 100, 7, UINT32_MAX, "4294967295");
   check_bad_index(EMD_TYPE_LONG, 2000, 3000, UINT64_C(1) << 63, "-9223372036854775808");
   check_bad_index(EMD_TYPE_LONGLONG, 99, 64, UINT64_C(1) << 32, "4294967296");
-  check_bad_index(EMD_TYPE_ULONG, emd__cpu_get_caches().shared_bytes / 256, 256, UINT64_MAX, "18446744073709551615");
+  check_bad_index(EMD_TYPE_ULONG, emd__streaming_bytes() / 256, 256, UINT64_MAX, "18446744073709551615");
 }
 
 TEST(an_empty_table_has_no_good_index) {

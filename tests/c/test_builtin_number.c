@@ -2,7 +2,7 @@
 #include <fenv.h>
 #include <math.h>
 
-#include "os/cpu.h"
+#include "kernels/plan.h"
 #include "test_builtin.h"
 
 enum { SCALAR_TYPES = EMD_TYPE_BFLOAT16 + 1 };
@@ -150,7 +150,7 @@ TEST(floats_round_to_half_and_bfloat16) {
 
 TEST(a_conversion_larger_than_the_caches_is_right) {
   enum { PERIOD = 1009 };
-  const uint64_t periods = emd__cpu_get_caches().shared_bytes / 6 / PERIOD + 1;
+  const uint64_t periods = emd__streaming_bytes() / 6 / PERIOD + 1;
   const buffer sample = awkward_buffer(EMD_TYPE_FLOAT, PERIOD);
   const buffer src = open_buffer(r, periods * PERIOD * 4, 4), dst = open_buffer(r, periods * PERIOD * 2, 6);
   unsigned char *halves = convert_all(EMD_TYPE_HALF, EMD_TYPE_FLOAT, sample, PERIOD), *wanted = malloc(dst.bytes);

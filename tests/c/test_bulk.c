@@ -1,13 +1,14 @@
 #include "kernels/bulk.h"
-#include "os/cpu.h"
+#include "kernels/plan.h"
 #include "test_builtin.h"
 
 static uint64_t seed = 3;
 
 /* Case 0 goes around the caches, case 1 is shared among threads, and the rest are small. */
 static uint64_t size_for(int i) {
-  const emd__cpu_caches caches = emd__cpu_get_caches();
-  return random_count(&seed) + (i == 0 ? caches.shared_bytes + KIB : i == 1 ? 2 * caches.core_bytes : 0);
+  return random_count(&seed) + (i == 0   ? emd__streaming_bytes() + KIB
+                                : i == 1 ? 2 * emd__cpu_get_caches().core_bytes
+                                         : 0);
 }
 
 static unsigned char *random_bytes(uint64_t bytes) {
