@@ -35,6 +35,7 @@ class Case(NamedTuple):
     peers: dict[str, str]  # the fastest counts
     names: dict[str, Any]
     nbytes: int  # that memory must deliver and take
+    is_sum: bool = False
 
 
 def values(count: int, dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -105,7 +106,7 @@ def total(dtype: np.dtype[Any], nbytes: int, odd: bool) -> Case:
     src = values(length(nbytes, dtype.itemsize, odd), dtype)
     names = operands(np.zeros((), np.int64 if dtype.kind in "iu" else dtype), src, odd)
     peers = {"numpy.add.reduce": "np.add.reduce(s, 0, None, d)"}
-    return Case(f"sum {dtype}", "emdev.kernels.sum(src)", peers, names, src.nbytes)
+    return Case(f"sum {dtype}", "emdev.kernels.sum(src)", peers, names, src.nbytes, is_sum=True)
 
 
 Maker = Callable[[int, bool], Case]
@@ -145,28 +146,18 @@ def best_times(statements: list[str], names: dict[str, Any], rounds: int) -> lis
     return [1e9 * min(times) for times in zip(*turns, strict=True)]
 
 
-def measure(case: Case, size: str, rounds: int) -> dict[str, Any]:
-    is_sum = case.label.startswith("sum")
-    ours = case.ours if is_sum else f"{case.ours}; device.synchronize()"
-    with np.errstate(over="ignore"):  # NumPy adds float16 in float16
-        our_time, *peer_times = best_times([ours, *case.peers.values()], case.names, rounds)
-    if is_sum:
+def statements_of(case: Case) -> list[str]:
+    return [case.ours if case.is_sum else f"{case.ours}; device.synchronize()", *case.peers.values()]
+
+
+def checked_row(case: Case, size: str, our_time: float, *peer_times: float) -> dict[str, Any]:
+    if case.is_sum:
         assert math.isclose(emdev.kernels.sum(case.names["src"]), case.names["s"].sum(dtype=float)), case.label
     else:
         assert np.array_equal(case.names["dst"].numpy(), case.names["d"]), case.label
     peer_time, peer = min(zip(peer_times, case.peers, strict=True))
     row = {"work": f"{case.label}, {size}", "via": "Python", "unit": "ns", "emdev": our_time, "bytes": case.nbytes}
     return row | {"peer": peer, "peer_value": peer_time}
-
-
-def bandwidths() -> tuple[float, float]:
-    """GB/s of two threads that copy (bytes read plus bytes written), and of two that only read. No emdev here."""
-    src, dst = np.ones((2, LARGE // 8), np.int64), np.ones((2, LARGE // 8), np.int64)
-    with ThreadPoolExecutor(2) as pool:
-        names = {"pool": pool, "np": np, "src": src, "dst": dst}
-        statements = ["list(pool.map(np.copyto, dst, src))", "list(pool.map(np.max, src))"]
-        copy_time, read_time = best_times(statements, names, 7)
-    return 2 * src.nbytes / copy_time, src.nbytes / read_time
 
 
 def size_name(nbytes: int) -> str:
@@ -177,10 +168,17 @@ def speedup(row: dict[str, Any]) -> float:
     return float(row["peer_value"] / row["emdev"])
 
 
-def large_rows(kernel: str, bandwidth: float) -> Iterator[dict[str, Any]]:
+def large_rows(kernel: str, pool: ThreadPoolExecutor) -> Iterator[dict[str, Any]]:
+    """The bandwidth is that of two NumPy threads that copy, or for a sum only read. On a virtual machine it changes
+    from one second to the next, so it takes turns with each case."""
+    probe = {"pool": pool, "here": np.ones((2, LARGE // 8), np.int64), "there": np.ones((2, LARGE // 8), np.int64)}
     for make in CASES[kernel][0]:
-        row = measure(make(LARGE, False), size_name(LARGE), 3)
-        share = row["bytes"] / row["emdev"] / bandwidth
+        case = make(LARGE, False)
+        statement = "list(pool.map(np.max, here))" if case.is_sum else "list(pool.map(np.copyto, there, here))"
+        probe_time, *times = best_times([statement, *statements_of(case)], case.names | probe, 4)
+        bandwidth = (2 if case.is_sum else 4) * LARGE / probe_time
+        row = checked_row(case, size_name(LARGE), *times)
+        share = case.nbytes / row["emdev"] / bandwidth
         note = f"{share:.0%} of two threads' {bandwidth:.1f} GB/s"
         yield row | {"target": "2x or 90% of bandwidth", "met": speedup(row) >= 2 or share >= 0.9, "note": note}
 
@@ -189,7 +187,9 @@ def small_rows(kernel: str) -> Iterator[dict[str, Any]]:
     for make in [*CASES[kernel][0], *CASES[kernel][1]]:
         for nbytes in SMALL:
             for odd in (False, True):
-                row = measure(make(nbytes, odd), size_name(nbytes) + ", odd length and offsets" * odd, 5)
+                case = make(nbytes, odd)
+                times = best_times(statements_of(case), case.names, 7)
+                row = checked_row(case, size_name(nbytes) + ", odd length and offsets" * odd, *times)
                 yield row | {"target": "0.9x", "met": speedup(row) >= 0.9}
 
 
@@ -208,11 +208,12 @@ def main() -> None:
     kernels = options.kernels or list(CASES)
     if unknown := set(kernels) - set(CASES):
         parser.error(f"no such kernel: {', '.join(unknown)}")
+    np.seterr(over="ignore")  # NumPy adds float16 in float16
     if options.sizes != "small":
-        copying, reading = bandwidths()
-        for kernel in kernels:
-            for row in large_rows(kernel, reading if kernel == "sum" else copying):
-                print(json.dumps(row), flush=True)
+        with ThreadPoolExecutor(2) as pool:
+            for kernel in kernels:
+                for row in large_rows(kernel, pool):
+                    print(json.dumps(row), flush=True)
     if options.sizes != "large":
         for kernel in kernels:
             rows = list(small_rows(kernel))
