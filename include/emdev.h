@@ -31,21 +31,32 @@ extern "C" {
 
 typedef enum emd_status {
   EMD_OK = 0,
-  EMD_NOT_READY = 1,              /* not a failure: the work has not finished yet */
-  EMD_ERROR_INVALID_VALUE = 2,    /* an argument is malformed or past a limit */
-  EMD_ERROR_INVALID_HANDLE = 3,   /* a handle is stale, made up or of another kind */
-  EMD_ERROR_INVALID_ADDRESS = 4,  /* no live memory of the right kind is at the address */
-  EMD_ERROR_OUT_OF_BOUNDS = 5,    /* a range or an index leaves the memory that it starts in */
-  EMD_ERROR_MISALIGNED = 6,       /* an address, size or pitch is not a multiple of what it must be */
-  EMD_ERROR_NO_ACCESS = 7,        /* the device has not been granted that access */
-  EMD_ERROR_OUT_OF_MEMORY = 8,    /* the device is full */
-  EMD_ERROR_OUT_OF_ADDRESSES = 9, /* the device's address space is full */
-  EMD_ERROR_HOST_RESOURCES = 10,  /* the host refused memory, a mapping, a file or a thread */
-  EMD_ERROR_IN_USE = 11,          /* the addresses are occupied, or the object is busy */
-  EMD_ERROR_NOT_FOUND = 12,       /* no such library or symbol */
-  EMD_ERROR_NOT_SUPPORTED = 13,   /* this device, this host or emdev cannot do it */
-  EMD_ERROR_DEADLOCK = 14,        /* a host function or kernel waited for work that is behind it */
-  EMD_ERROR_NOT_INITIALIZED = 15  /* the process was forked from one that had already made a device */
+  EMD_NOT_READY = 1,                   /* not a failure: the work has not finished yet */
+  EMD_ERROR_INVALID_VALUE = 2,         /* an argument is malformed or past a limit */
+  EMD_ERROR_INVALID_HANDLE = 3,        /* a handle is stale, made up or of another kind */
+  EMD_ERROR_INVALID_ADDRESS = 4,       /* no live memory of the right kind is at the address */
+  EMD_ERROR_OUT_OF_BOUNDS = 5,         /* a range or an index leaves the memory that it starts in */
+  EMD_ERROR_MISALIGNED = 6,            /* an address, size or pitch is not a multiple of what it must be */
+  EMD_ERROR_NO_ACCESS = 7,             /* the device has not been granted that access */
+  EMD_ERROR_OUT_OF_MEMORY = 8,         /* the device is full */
+  EMD_ERROR_OUT_OF_ADDRESSES = 9,      /* the device's address space is full */
+  EMD_ERROR_HOST_RESOURCES = 10,       /* the host refused memory, a mapping, a file or a thread */
+  EMD_ERROR_IN_USE = 11,               /* the addresses are occupied, or the object is busy */
+  EMD_ERROR_NOT_FOUND = 12,            /* no such library or symbol */
+  EMD_ERROR_NOT_SUPPORTED = 13,        /* this device, this host or emdev cannot do it */
+  EMD_ERROR_DEADLOCK = 14,             /* a host function or kernel waited for work that is behind it */
+  EMD_ERROR_NOT_INITIALIZED = 15,      /* the process was forked from one that had already made a device */
+  EMD_ERROR_WRONG_STATE = 16,          /* the stream is already capturing, or is not */
+  EMD_ERROR_GRAPH_MISMATCH = 17,       /* an executable cannot be updated from that graph */
+  EMD_ERROR_CAPTURE_UNSUPPORTED = 18,  /* the call cannot be made during the capture */
+  EMD_ERROR_CAPTURE_INVALIDATED = 19,  /* an earlier error spoiled the capture */
+  EMD_ERROR_CAPTURE_MERGE = 20,        /* a wait would join two captures */
+  EMD_ERROR_CAPTURE_UNMATCHED = 21,    /* the capture began on another stream */
+  EMD_ERROR_CAPTURE_UNJOINED = 22,     /* a forked stream has work that the first stream does not follow */
+  EMD_ERROR_CAPTURE_ISOLATION = 23,    /* captured work would depend on work that is not captured */
+  EMD_ERROR_CAPTURE_IMPLICIT = 24,     /* a default stream would wait for a capturing one */
+  EMD_ERROR_CAPTURE_WRONG_THREAD = 25, /* another thread began the capture */
+  EMD_ERROR_CAPTURED_EVENT = 26        /* the event's latest record is in a capture, and so has no time */
 } emd_status;
 
 /* EMD_VERSION of the loaded library. */
@@ -84,6 +95,13 @@ EMD_API emd_status emd_site_describe(emd_site site, char *out_text, uint64_t tex
  * `call` is the wrapper's function name, and must stay valid for the life of the process. */
 EMD_API void emd_set_caller(const char *call, emd_site site);
 
+/* ---- Tags ------------------------------------------------------------------------------------------------------ */
+
+/* A number of the caller's own on any handle, or on the allocation, reservation or mapping at an address. 0 at first.
+ * It belongs to whoever made the object. */
+EMD_API emd_status emd_tag_set(uint64_t handle_or_address, uint64_t tag);
+EMD_API emd_status emd_tag_get(uint64_t handle_or_address, uint64_t *out_tag);
+
 /* ---- Devices --------------------------------------------------------------------------------------------------- */
 
 typedef uint64_t emd_device;
@@ -108,7 +126,9 @@ typedef struct emd_device_info {
   uint64_t l2_bytes;
   uint32_t l2_line_bytes;
   uint32_t l2_sector_bytes;
-  bool cached_loads; /* runs asc_ldcg and its kin, and so the built-in kernels */
+  bool cached_loads;   /* runs asc_ldcg and its kin, and so the built-in kernels */
+  emd_status fault;    /* the first that a wait has reported for this device's or context's work, or EMD_OK */
+  emd_device physical; /* a context's device, or the device itself */
 } emd_device_info;
 
 /* Makes the devices that `spec` describes: `[COUNTx]PROFILE[,KEY=VALUE]...`, several of them joined by `+`.
@@ -120,7 +140,18 @@ EMD_API emd_status emd_devices_create(const char *spec, uint32_t capacity, emd_d
 /* The same for a spec of exactly one device. */
 EMD_API emd_status emd_device_create(const char *spec, emd_device *out_device);
 
-/* Also ends the device's memory, reservations, blocks, streams, events and profiles. */
+/* The devices that all drop-in libraries in the process share, made from EMDEV_DEVICES on first use. They cannot be
+ * destroyed. */
+EMD_API emd_status emd_process_devices(uint32_t capacity, emd_device *out_devices, uint32_t *out_count);
+
+/* Another handle to a device, accepted wherever a device is. It shares the device's capacity, grants and profile, but
+ * has a default stream of its own, and destroying or synchronizing it concerns only what was made through it. */
+EMD_API emd_status emd_context_create(emd_device device, emd_device *out_context);
+
+/* Opens all device memory from emd_alloc on `owner`, present and future, to the kernels of `device`, or closes it. */
+EMD_API emd_status emd_peer_access_set(emd_device device, emd_device owner, bool is_enabled);
+
+/* Also ends the device's contexts, memory, reservations, blocks, pools, streams, events and profiles. */
 EMD_API emd_status emd_device_destroy(emd_device device);
 
 EMD_API emd_status emd_device_get_info(emd_device device, emd_device_info *out_info);
@@ -157,6 +188,11 @@ typedef struct emd_pointer_info {
   emd_device device; /* whose memory it is; for a mapping, the block's device */
   emd_block block;   /* of a mapping, until the block is destroyed; otherwise 0 */
   emd_site site;
+  uint64_t tag;
+  uint64_t pool;             /* the emd_pool that it came from, until that is destroyed; otherwise 0 */
+  bool is_stream_ordered;    /* from a pool or an allocation node */
+  emd_addr reservation_base; /* of the reservation around a mapping; otherwise the same as `base` and `bytes` */
+  uint64_t reservation_bytes;
 } emd_pointer_info;
 
 /* Device memory: aligned to 512 bytes, with undefined contents. Only `device` has access at first. */
@@ -166,7 +202,7 @@ EMD_API emd_status emd_alloc(emd_device device, uint64_t bytes, emd_addr *out_ad
  * A host access after the free does not crash, and reaches nothing that is in use. */
 EMD_API emd_status emd_alloc_pinned(emd_device device, uint64_t bytes, emd_addr *out_address);
 
-/* Frees what either call above returned for `device`. */
+/* Frees any allocation of `device` or its contexts, stream-ordered ones too. */
 EMD_API emd_status emd_free(emd_device device, emd_addr address);
 
 /* Reserves addresses below 256 TiB, with no memory behind them: exactly at `at`, or anywhere if that is 0.
@@ -203,6 +239,20 @@ typedef void (*emd_host_function)(void *user_data);
 EMD_API emd_status emd_stream_create(emd_device device, emd_stream *out_stream);
 EMD_API emd_status emd_stream_destroy(emd_stream stream);
 
+/* A stream that also takes turns with the device's default stream: work on either follows all earlier work on the
+ * other, and a wait for the default stream covers it. */
+EMD_API emd_status emd_stream_create_blocking(emd_device device, emd_stream *out_stream);
+
+typedef struct emd_stream_info {
+  uint32_t struct_size;
+  bool is_blocking;
+  uint64_t id; /* the number that messages call it by; never reused */
+  emd_device device;
+  uint64_t tag;
+} emd_stream_info;
+
+EMD_API emd_status emd_stream_get_info(emd_stream stream, emd_stream_info *out_info);
+
 /* Waits for the work queued so far, or gives EMD_NOT_READY after `timeout_ns`. The caller may run that work itself,
  * so a timeout other than EMD_POLL can be late by one copy, fill or built-in kernel.
  * A fault in a kernel is returned once, by the first wait or read that is ordered after the kernel. */
@@ -217,6 +267,21 @@ EMD_API emd_status emd_stream_wait_event(emd_stream stream, emd_event event);
 /* Whether the next work on `stream` is certain to run after the event's latest record, by stream order, events and
  * host waits. The answer does not depend on how far the work has got. */
 EMD_API emd_status emd_stream_follows(emd_stream stream, emd_event event, bool *out_follows);
+
+typedef enum emd_condition {
+  EMD_CONDITION_AT_LEAST = 0, /* word - value is not negative, as a signed number, so counters may wrap */
+  EMD_CONDITION_EQUAL = 1,
+  EMD_CONDITION_ANY_SET = 2,  /* word & value is not 0 */
+  EMD_CONDITION_ANY_CLEAR = 3 /* ~(word | value) is not 0 */
+} emd_condition;
+
+/* Holds the stream until an aligned word of 4 or 8 bytes meets the condition. */
+EMD_API emd_status emd_stream_wait_value(emd_stream stream, emd_addr address, uint32_t bytes, emd_condition condition,
+                                         uint64_t value);
+
+/* Frees a device or stream-ordered allocation for all later calls, while the stream's earlier work can still reach it,
+ * through stored pointers too. */
+EMD_API emd_status emd_free_async(emd_stream stream, emd_addr address);
 
 /* An event that was never recorded counts as complete. */
 EMD_API emd_status emd_event_create(emd_device device, emd_event *out_event);
@@ -260,6 +325,12 @@ EMD_API emd_status emd_read_box(emd_stream stream, emd_addr src, const emd_box *
                                 uint64_t data_bytes);
 EMD_API emd_status emd_fill_box(emd_stream stream, emd_addr dst, const emd_box *box, const void *pattern,
                                 uint64_t pattern_bytes);
+
+/* ---- Pools ----------------------------------------------------------------------------------------------------- */
+
+typedef uint64_t emd_pool;
+
+/* ---- Sharing with the host and other processes ----------------------------------------------------------------- */
 
 /* ---- Element types --------------------------------------------------------------------------------------------- */
 
@@ -397,6 +468,200 @@ EMD_API emd_status emd_kernel_get_parameter(emd_kernel kernel, uint32_t index, e
 /* `arguments` is laid out as a C struct of the parameters would be, and is copied before the call returns. */
 EMD_API emd_status emd_launch(emd_stream stream, emd_kernel kernel, emd_dim3 grid, emd_dim3 block,
                               const void *arguments, uint64_t argument_bytes);
+
+/* ---- Graphs ---------------------------------------------------------------------------------------------------- */
+
+/* A graph is work to be launched many times: nodes, and edges that order them. It belongs to no device.
+ *
+ * A node starts empty. To give it work, or other work of the same kind, pass it in place of the stream to any copy,
+ * fill or launch, or to emd_stream_call, emd_stream_wait_value, emd_stream_wait_event or emd_event_record. Addresses
+ * are checked then, and looked up again at each launch, where a bad one is a fault. Host memory is used in place at
+ * each launch, pinned or not.
+ *
+ * Calls that list things always set the count, and fill in as many as there is room for. */
+typedef uint64_t emd_graph;
+typedef uint64_t emd_node;
+
+#define EMD_MAX_GRAPH_DEPTH 128
+
+typedef enum emd_node_kind {
+  EMD_NODE_EMPTY = 0,
+  EMD_NODE_COPY = 1,
+  EMD_NODE_FILL = 2,
+  EMD_NODE_HOST = 3,
+  EMD_NODE_KERNEL = 4,
+  EMD_NODE_RECORD_EVENT = 5,
+  EMD_NODE_WAIT_EVENT = 6,
+  EMD_NODE_WAIT_VALUE = 7,
+  EMD_NODE_CHILD = 8,
+  EMD_NODE_ALLOC = 9,
+  EMD_NODE_FREE = 10
+} emd_node_kind;
+
+/* Fields that the kind does not use are 0. Pointers last until the node is changed or destroyed. */
+typedef struct emd_node_info {
+  uint32_t struct_size;
+  emd_node_kind kind;
+  emd_graph graph; /* or the executable */
+  emd_device device;
+  bool is_enabled;
+  bool dst_is_host, src_is_host; /* the address was given as a host pointer */
+  emd_addr dst, src;             /* dst is also the address of an allocation, a free or an awaited word */
+  emd_box box;      /* with explicit pitches; its width is also the size of an allocation or an awaited word */
+  const void *data; /* a fill's pattern, a native kernel's arguments, or an allocation's peers */
+  uint64_t data_bytes;
+  emd_kernel kernel; /* 0 for a built-in one */
+  emd_dim3 grid, block;
+  emd_host_function function;
+  void *user_data;
+  emd_event event;
+  emd_condition condition;
+  uint64_t value;
+  emd_graph child; /* owned by the node, and open to edits */
+} emd_node_info;
+
+EMD_API emd_status emd_graph_create(emd_graph *out_graph);
+EMD_API emd_status emd_graph_destroy(emd_graph graph);
+
+/* An empty node, after the nodes given. Its work will be `device`'s, or if that is 0, the launching stream's. */
+EMD_API emd_status emd_graph_add(emd_graph graph, const emd_node *after, uint64_t after_count, emd_device device,
+                                 emd_node *out_node);
+
+/* A node that runs a clone of `child`, or with `moves`, the graph itself, which then belongs to the node. */
+EMD_API emd_status emd_graph_add_child(emd_graph graph, const emd_node *after, uint64_t after_count, emd_graph child,
+                                       bool moves, emd_node *out_node);
+
+/* A node that allocates. The address is fixed now, and may be one that a free node before it gives back. The memory
+ * lives from each launch of the node until a free node in any graph, emd_free_async or emd_free. `peers`, no more than
+ * there are devices, may also use it.
+ *
+ * A graph that allocates or frees cannot be cloned, lose nodes or edges, or have two executables at once:
+ * EMD_ERROR_NOT_SUPPORTED. */
+EMD_API emd_status emd_graph_add_alloc(emd_graph graph, const emd_node *after, uint64_t after_count, emd_device device,
+                                       uint64_t bytes, const emd_device *peers, uint64_t peer_count, emd_node *out_node,
+                                       emd_addr *out_address);
+
+/* A node that frees an allocation node's memory: either once in that node's graph, or once in each of any others. */
+EMD_API emd_status emd_graph_add_free(emd_graph graph, const emd_node *after, uint64_t after_count, emd_addr address,
+                                      emd_node *out_node);
+
+/* Adds or removes the edges from[i] -> to[i], all or none. A cycle is refused when the graph is instantiated. */
+EMD_API emd_status emd_graph_connect(emd_graph graph, const emd_node *from, const emd_node *to, uint64_t edge_count);
+EMD_API emd_status emd_graph_disconnect(emd_graph graph, const emd_node *from, const emd_node *to, uint64_t edge_count);
+
+/* In the order in which they were made. */
+EMD_API emd_status emd_graph_get_nodes(emd_graph graph, uint64_t capacity, emd_node *out_nodes, uint64_t *out_count);
+EMD_API emd_status emd_node_get_predecessors(emd_node node, uint64_t capacity, emd_node *out_nodes,
+                                             uint64_t *out_count);
+EMD_API emd_status emd_node_get_successors(emd_node node, uint64_t capacity, emd_node *out_nodes, uint64_t *out_count);
+
+EMD_API emd_status emd_node_get_info(emd_node node, emd_node_info *out_info);
+
+/* A disabled copy, fill or kernel node acts as an empty one. */
+EMD_API emd_status emd_node_set_enabled(emd_node node, bool is_enabled);
+
+/* Gives a child node a clone of another graph. In an executable it must have the same shape. */
+EMD_API emd_status emd_node_set_child(emd_node node, emd_graph child);
+
+/* The newest node of a graph can always be destroyed while it is empty and has no successor. */
+EMD_API emd_status emd_node_destroy(emd_node node);
+
+/* Nodes keep their tags in clones and executables. */
+EMD_API emd_status emd_graph_clone(emd_graph graph, emd_graph *out_clone);
+
+/* The copy of `original` in a clone or an executable. The work of an executable's node can be changed like any
+ * other's, for later launches. */
+EMD_API emd_status emd_node_find_copy(uint64_t clone_or_executable, emd_node original, emd_node *out_node);
+
+/* Ties something to the graph. `release` is called once, on one of emdev's threads, when the graph has been destroyed
+ * or the tie undone, and the clones, executables and launches made meanwhile have ended too. */
+EMD_API emd_status emd_graph_attach(emd_graph graph, emd_host_function release, void *user_data);
+EMD_API emd_status emd_graph_detach(emd_graph graph, emd_host_function release, void *user_data);
+
+/* ---- Executables ----------------------------------------------------------------------------------------------- */
+
+/* A snapshot of a graph, ready to launch. Its launches run one after another, whatever their streams. */
+typedef uint64_t emd_executable;
+
+/* With `auto_free`, a launch first frees what earlier launches allocated and nothing has freed. Without, that launch
+ * is an error. */
+EMD_API emd_status emd_executable_create(emd_graph graph, bool auto_free, emd_executable *out_executable);
+EMD_API emd_status emd_executable_destroy(emd_executable executable);
+EMD_API emd_status emd_executable_launch(emd_executable executable, emd_stream stream);
+
+/* Takes from the devices, without running anything, the memory that a launch on the stream would. */
+EMD_API emd_status emd_executable_upload(emd_executable executable, emd_stream stream);
+
+typedef enum emd_mismatch {
+  EMD_MISMATCH_NONE = 0,
+  EMD_MISMATCH_SHAPE = 1,     /* of the nodes and edges */
+  EMD_MISMATCH_KIND = 2,      /* of a node */
+  EMD_MISMATCH_PARAMETERS = 3 /* that cannot change, such as a node's device */
+} emd_mismatch;
+
+typedef struct emd_update_info {
+  uint32_t struct_size;
+  emd_mismatch mismatch;
+  emd_node node, predecessor; /* of `graph`, where they are to blame */
+} emd_update_info;
+
+/* Takes the work of each node from a graph of the same shape, pairing nodes in the order in which they were made.
+ * `out_info` is also filled in for EMD_ERROR_GRAPH_MISMATCH. */
+EMD_API emd_status emd_executable_update(emd_executable executable, emd_graph graph, emd_update_info *out_info);
+
+/* The device's memory for allocation nodes. It is kept for later launches until it is trimmed. */
+typedef struct emd_graph_memory_info {
+  uint32_t struct_size;
+  uint64_t used_bytes, used_peak_bytes;
+  uint64_t reserved_bytes, reserved_peak_bytes;
+} emd_graph_memory_info;
+
+EMD_API emd_status emd_graph_memory_get_info(emd_device device, emd_graph_memory_info *out_info);
+EMD_API emd_status emd_graph_memory_reset_peaks(emd_device device, bool used, bool reserved);
+EMD_API emd_status emd_graph_memory_trim(emd_device device);
+
+/* ---- Capture --------------------------------------------------------------------------------------------------- */
+
+/* While a stream captures, its work becomes nodes of a graph and does not run; addresses are not checked. Pool
+ * allocations and emd_free_async become allocation and free nodes. A stream that waits for a captured event joins the
+ * capture. Waiting for any of it on the host is an error. A capture error also spoils the capture.
+ *
+ * The mode says who is refused plain allocations and frees meanwhile, since a graph could not repeat them. */
+typedef enum emd_capture_mode {
+  EMD_CAPTURE_GLOBAL = 0,       /* all threads */
+  EMD_CAPTURE_THREAD_LOCAL = 1, /* the thread that began it */
+  EMD_CAPTURE_RELAXED = 2       /* none, and any thread may end it */
+} emd_capture_mode;
+
+typedef enum emd_capture_state {
+  EMD_CAPTURE_NONE = 0,
+  EMD_CAPTURE_ACTIVE = 1,
+  EMD_CAPTURE_INVALIDATED = 2
+} emd_capture_state;
+
+typedef struct emd_capture_info {
+  uint32_t struct_size;
+  emd_capture_state state;
+  uint64_t id;
+  emd_graph graph;
+} emd_capture_info;
+
+/* Into a new graph if `graph` is 0, and otherwise into that one, after the nodes given. Not on a default stream. */
+EMD_API emd_status emd_capture_begin(emd_stream stream, emd_capture_mode mode, emd_graph graph, const emd_node *after,
+                                     uint64_t after_count);
+
+/* Ends the capture on all its streams, also when it fails because of what happened during it. */
+EMD_API emd_status emd_capture_end(emd_stream stream, emd_graph *out_graph);
+
+EMD_API emd_status emd_capture_get_info(emd_stream stream, emd_capture_info *out_info);
+
+/* The nodes that the stream's next work will follow. With `adds`, the present ones stay. */
+EMD_API emd_status emd_capture_get_frontier(emd_stream stream, uint64_t capacity, emd_node *out_nodes,
+                                            uint64_t *out_count);
+EMD_API emd_status emd_capture_set_frontier(emd_stream stream, const emd_node *after, uint64_t after_count, bool adds);
+
+/* Which captures this thread heeds: all that concern it (the default), only its own, or none. */
+EMD_API emd_status emd_capture_exchange_mode(emd_capture_mode mode, emd_capture_mode *out_previous);
 
 /* ---- Profiles -------------------------------------------------------------------------------------------------- */
 
