@@ -328,7 +328,75 @@ EMD_API emd_status emd_fill_box(emd_stream stream, emd_addr dst, const emd_box *
 
 /* ---- Pools ----------------------------------------------------------------------------------------------------- */
 
+/* A pool allocates in stream order: memory may be used by work that follows its allocation, until emd_free_async or
+ * emd_free, and is handed out again as soon as the order of the streams allows. A pool takes memory from its device in
+ * chunks, and gives idle ones back when the host waits for work. */
 typedef uint64_t emd_pool;
+
+#define EMD_POOL_CHUNK_BYTES 33554432ULL
+#define EMD_POOL_TICKET_BYTES 64
+
+/* A stream may always reuse what it freed itself, and what the host has seen freed. These rules allow more. */
+typedef enum emd_reuse_rule {
+  EMD_REUSE_ORDERED = 0,  /* a free on another stream that the allocation follows, through events */
+  EMD_REUSE_FINISHED = 1, /* a free that happens to have been reached */
+  EMD_REUSE_WAITING = 2   /* any other, if the pool cannot grow: the allocation then waits for it */
+} emd_reuse_rule;
+
+typedef struct emd_pool_info {
+  uint32_t struct_size;
+  emd_memory_kind kind;
+  emd_device device;
+  bool is_default, is_shareable, is_imported;
+  bool reuses_ordered, reuses_finished, reuses_waiting;
+  uint64_t max_bytes; /* in whole chunks, or 0 */
+  uint64_t release_threshold;
+  uint64_t used_bytes, used_peak_bytes; /* as requested, from the call that allocates to the call that frees */
+  uint64_t reserved_bytes, reserved_peak_bytes;
+} emd_pool_info;
+
+/* A pool of EMD_MEMORY_DEVICE, or of EMD_MEMORY_PINNED, whose addresses are host pointers. `max_bytes` of 0 sets no
+ * limit. All reuse rules are on, and the release threshold is 0. It belongs to the physical device of a context. */
+EMD_API emd_status emd_pool_create(emd_device device, emd_memory_kind kind, uint64_t max_bytes, bool is_shareable,
+                                   emd_pool *out_pool);
+
+/* Its allocations stay valid until they are freed. */
+EMD_API emd_status emd_pool_destroy(emd_pool pool);
+
+/* The device's own pool of that kind, which ends only with the device. */
+EMD_API emd_status emd_pool_get_default(emd_device device, emd_memory_kind kind, emd_pool *out_pool);
+
+EMD_API emd_status emd_pool_get_info(emd_pool pool, emd_pool_info *out_info);
+
+/* Aligned to 512 bytes, with undefined contents. The stream may be any device's. */
+EMD_API emd_status emd_pool_alloc(emd_pool pool, emd_stream stream, uint64_t bytes, emd_addr *out_address);
+
+/* Gives back idle chunks for as long as `keep_bytes` stay reserved. A chunk is idle once the host has waited for every
+ * free in it. */
+EMD_API emd_status emd_pool_trim(emd_pool pool, uint64_t keep_bytes);
+
+/* What the pool is trimmed to whenever the host waits. */
+EMD_API emd_status emd_pool_set_release_threshold(emd_pool pool, uint64_t bytes);
+
+EMD_API emd_status emd_pool_set_reuse(emd_pool pool, emd_reuse_rule rule, bool is_allowed);
+EMD_API emd_status emd_pool_reset_peaks(emd_pool pool, bool used, bool reserved);
+
+/* Sets one device's access to all of the pool's allocations, present and future. A pool of device memory starts open to
+ * its own device alone, which cannot be shut out. A pinned pool starts closed to every device's kernels. */
+EMD_API emd_status emd_pool_access_set(emd_pool pool, emd_device device, emd_access access);
+EMD_API emd_status emd_pool_access_get(emd_pool pool, emd_device device, emd_access *out_access);
+
+/* A new file descriptor for a shareable pool, to be sent to another process and closed by the caller. */
+EMD_API emd_status emd_pool_export(emd_pool pool, int32_t *out_descriptor);
+
+/* A pool that cannot allocate, but can import the exporter's allocations. The descriptor stays the caller's. */
+EMD_API emd_status emd_pool_import(emd_device device, int32_t descriptor, emd_pool *out_pool);
+
+/* Writes a ticket of EMD_POOL_TICKET_BYTES for an allocation from a shareable pool. */
+EMD_API emd_status emd_pool_export_pointer(emd_addr address, void *out_data, uint64_t data_bytes);
+
+/* The same memory, at an address of this process. Free it here before the exporter does. */
+EMD_API emd_status emd_pool_import_pointer(emd_pool pool, const void *data, uint64_t data_bytes, emd_addr *out_address);
 
 /* ---- Sharing with the host and other processes ----------------------------------------------------------------- */
 
