@@ -42,7 +42,7 @@ typedef enum emd_status {
   EMD_ERROR_OUT_OF_ADDRESSES = 9,      /* the device's address space is full */
   EMD_ERROR_HOST_RESOURCES = 10,       /* the host refused memory, a mapping, a file or a thread */
   EMD_ERROR_IN_USE = 11,               /* the addresses are occupied, or the object is busy */
-  EMD_ERROR_NOT_FOUND = 12,            /* no such library or symbol */
+  EMD_ERROR_NOT_FOUND = 12,            /* no such library or symbol, or what another process shared is gone */
   EMD_ERROR_NOT_SUPPORTED = 13,        /* this device, this host or emdev cannot do it */
   EMD_ERROR_DEADLOCK = 14,             /* a host function or kernel waited for work that is behind it */
   EMD_ERROR_NOT_INITIALIZED = 15,      /* the process was forked from one that had already made a device */
@@ -169,7 +169,8 @@ typedef enum emd_memory_kind {
   EMD_MEMORY_DEVICE = 1,
   EMD_MEMORY_PINNED = 2,
   EMD_MEMORY_RESERVED = 3, /* reserved, with nothing mapped at the address */
-  EMD_MEMORY_MAPPED = 4
+  EMD_MEMORY_MAPPED = 4,
+  EMD_MEMORY_REGISTERED = 5 /* the program's own, from emd_host_register */
 } emd_memory_kind;
 
 typedef enum emd_access {
@@ -193,6 +194,7 @@ typedef struct emd_pointer_info {
   bool is_stream_ordered;    /* from a pool or an allocation node */
   emd_addr reservation_base; /* of the reservation around a mapping; otherwise the same as `base` and `bytes` */
   uint64_t reservation_bytes;
+  bool is_imported; /* from emd_memory_open */
 } emd_pointer_info;
 
 /* Device memory: aligned to 512 bytes, with undefined contents. Only `device` has access at first. */
@@ -399,6 +401,67 @@ EMD_API emd_status emd_pool_export_pointer(emd_addr address, void *out_data, uin
 EMD_API emd_status emd_pool_import_pointer(emd_pool pool, const void *data, uint64_t data_bytes, emd_addr *out_address);
 
 /* ---- Sharing with the host and other processes ----------------------------------------------------------------- */
+
+/* Makes the program's own memory act as pinned memory, which every device may read, or read and write. The range must
+ * be mapped with that access, stay so until it is unregistered, and overlap no other (EMD_ERROR_IN_USE). */
+EMD_API emd_status emd_host_register(emd_device device, emd_addr address, uint64_t bytes, emd_access access);
+
+/* Takes the start of a range. EMD_ERROR_IN_USE while queued work uses it, as emdev cannot keep that memory alive. */
+EMD_API emd_status emd_host_unregister(emd_addr address);
+
+typedef enum emd_block_flag {
+  EMD_BLOCK_ON_HOST = 1,  /* pinned host memory, which takes none of the device's bytes */
+  EMD_BLOCK_SHAREABLE = 2 /* can be exported; costs a file descriptor for as long as it lives */
+} emd_block_flag;
+
+typedef struct emd_block_info {
+  uint32_t struct_size;
+  uint32_t flags; /* of emd_block_flag */
+  emd_device device;
+  uint64_t bytes;
+  uint64_t tag;
+  bool is_imported;
+} emd_block_info;
+
+/* emd_block_create, with a sum of emd_block_flag. */
+EMD_API emd_status emd_block_create_with(emd_device device, uint64_t bytes, uint32_t flags, emd_block *out_block);
+EMD_API emd_status emd_block_get_info(emd_block block, emd_block_info *out_info);
+
+/* The handle of the block that is mapped at an address, even after emd_block_destroy. Each call needs an
+ * emd_block_destroy of its own. */
+EMD_API emd_status emd_block_retain(emd_addr address, emd_block *out_block);
+
+/* Lets the host use whole adjacent mappings of host blocks, at their own addresses. */
+EMD_API emd_status emd_host_access_set(emd_addr address, uint64_t bytes, emd_access access);
+
+/* What the host may do at any address of an allocation, a registered range or a mapping. */
+EMD_API emd_status emd_host_access_get(emd_addr address, emd_access *out_access);
+
+/* A new descriptor of a shareable block, with close-on-exec set. It keeps the contents until the caller closes it. */
+EMD_API emd_status emd_block_export(emd_block block, int32_t *out_descriptor);
+
+/* A new block with the same memory, which takes none of the device's bytes. The descriptor stays the caller's.
+ * Device 0 stands for the process device with the place that the exporter's had, or else the first. */
+EMD_API emd_status emd_block_import(emd_device device, int32_t descriptor, emd_block *out_block);
+
+/* Names memory or an event to the other processes of the same user. Send its bytes by any means. Opening one gives
+ * EMD_ERROR_NOT_FOUND once the object or its process is gone, and EMD_ERROR_WRONG_STATE in the process that made it. */
+#define EMD_TICKET_BYTES 64
+
+/* The ticket of the allocation from emd_alloc that holds the address. Queued work may go on using the memory. */
+EMD_API emd_status emd_memory_export(emd_addr address, void *out_data, uint64_t data_bytes);
+
+/* The whole allocation, at a new address, as memory of `device` that takes none of its bytes. It outlives the
+ * exporter's free and the exporter. Opening it again gives the same address, and needs a close of its own. */
+EMD_API emd_status emd_memory_open(emd_device device, const void *data, uint64_t data_bytes, emd_addr *out_address);
+EMD_API emd_status emd_memory_close(emd_addr address);
+
+/* From now on, the event's latest record is the latest that any process has made. A wait for a record whose process
+ * ends before reaching it gives EMD_ERROR_NOT_FOUND. */
+EMD_API emd_status emd_event_export(emd_event event, void *out_data, uint64_t data_bytes);
+
+/* A new handle to another process's event. End it with emd_event_destroy. */
+EMD_API emd_status emd_event_open(emd_device device, const void *data, uint64_t data_bytes, emd_event *out_event);
 
 /* ---- Element types --------------------------------------------------------------------------------------------- */
 
