@@ -1,0 +1,13 @@
+/* What tells one emulated GPU from another, for the driver and for NVML, which must agree. It depends only on the
+ * device's place among the process devices, so all processes with one device spec agree too. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct emd__cu_identity {
+  unsigned char uuid[16];
+  char uuid_text[41]; /* "GPU-" and the usual five groups of hexadecimal digits */
+  uint32_t pci_domain, pci_bus, pci_device;
+} emd__cu_identity;
+
+emd__cu_identity emd__cu_identity_at(uint32_t place);
