@@ -65,7 +65,7 @@ EMD_API uint32_t emd_version(void);
 /* The constant's name, such as "EMD_ERROR_MISALIGNED". */
 EMD_API const char *emd_status_name(emd_status status);
 
-/* The sentence for this thread's latest failure, or "". It lasts until the thread's next failure. */
+/* The sentence for the failure that this thread's latest call returned. Like errno, any later call may replace it. */
 EMD_API const char *emd_last_error(void);
 
 /* ---- Settings -------------------------------------------------------------------------------------------------- */

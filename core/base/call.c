@@ -18,6 +18,8 @@ emd__origin emd__current_origin(void) { return wrapper.call ? wrapper : entered;
 
 void emd_set_caller(const char *call, emd_site site) { wrapper = (emd__origin){call, site}; }
 
+bool emd__is_forked_child(void) { return is_forked_child; }
+
 static void mark_forked_child(void) { is_forked_child = true; }
 
 void emd__refuse_forked_children(void) {

@@ -33,3 +33,4 @@ emd__origin emd__current_origin(void);
 
 /* From now on a forked child gets EMD_ERROR_NOT_INITIALIZED: it would have no threads, and share physical blocks. */
 void emd__refuse_forked_children(void);
+bool emd__is_forked_child(void);

@@ -40,6 +40,7 @@ emd_status emd__object_open(emd__object *object, const emd__class *class_of, emd
   if (first_free == NO_SLOT) EMD__TRY(add_free_slot());
   slot *const taken = &slots[first_free];
   object->class_of = class_of;
+  object->tag = 0;
   object->handle = TAG | (uint64_t)taken->generation << INDEX_BITS | first_free;
   taken->object = object;
   first_free = taken->next_free;
@@ -72,9 +73,14 @@ static void explain(uint64_t handle, const emd__class *class_of) {
     emd__set_error("0x%" PRIx64 " is not the handle of any %s", handle, class_of->name);
 }
 
-void *emd__object_find(uint64_t handle, const emd__class *class_of) {
+emd__object *emd__object_named(uint64_t handle) {
   emd__object *const object = index_of(handle) < slot_count ? slots[index_of(handle)].object : NULL;
-  if (object && object->handle == handle && object->class_of == class_of) return object;
+  return object && object->handle == handle ? object : NULL;
+}
+
+void *emd__object_find(uint64_t handle, const emd__class *class_of) {
+  emd__object *const object = emd__object_named(handle);
+  if (object && object->class_of == class_of) return object;
   explain(handle, class_of);
   return NULL;
 }

@@ -16,6 +16,7 @@ typedef struct emd__class {
 struct emd__object {
   const emd__class *class_of;
   uint64_t handle; /* 0 once closed */
+  uint64_t tag;
   emd__link sibling;
 };
 
@@ -25,6 +26,9 @@ void emd__object_close(emd__object *object);
 
 /* NULL, with the sentence for EMD_ERROR_INVALID_HANDLE stored, unless the handle names an open object of the class. */
 void *emd__object_find(uint64_t handle, const emd__class *class_of);
+
+/* The open object of any class that the handle names, or NULL with no sentence. */
+emd__object *emd__object_named(uint64_t handle);
 
 emd_status emd__handle_close(uint64_t handle, const emd__class *class_of);
 

@@ -24,3 +24,15 @@ static inline void emd__list_append(emd__link *head, emd__link *link) {
   head->previous->next = link;
   head->previous = link;
 }
+
+static inline void *emd__list_item(const emd__link *head, emd__link *link, size_t offset) {
+  return link == head ? NULL : (char *)link - offset;
+}
+
+/* Walks the items of a list through their link `member`. The body may take the current item out, but no other. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and names */
+#define EMD__EACH(type, item, head, member)                                                                            \
+  for (type *item = emd__list_item(head, (head)->next, offsetof(type, member)), *item##_next;                          \
+       item && (item##_next = emd__list_item(head, item->member.next, offsetof(type, member)), true);                  \
+       item = item##_next)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -63,16 +63,18 @@ emd_status emd_site_create(const char *file, uint32_t line, emd_site *out_site) 
   return EMD__CALL(create_site(file, line, out_site));
 }
 
-static emd_status find_position(emd_site site, const position **out_position) {
+static const position *find_position(emd_site site) {
   const uint64_t index = site ^ POSITION_BIT;
-  *out_position = index < position_count ? positions[index] : NULL;
-  return EMD_OK;
+  if (index >= MAX_POSITIONS || emd__is_forked_child()) return NULL;
+  emd__lock();
+  const position *const found = index < position_count ? positions[index] : NULL;
+  emd__unlock();
+  return found;
 }
 
 void emd__site_describe(emd_site site, char *out_text, size_t capacity) {
   char text[MAX_FILE_BYTES + 32] = "an unknown place";
-  const position *source = NULL;
-  (void)EMD__CALL(find_position(site, &source));
+  const position *const source = find_position(site);
   uint64_t offset;
   const char *const module = source ? NULL : emd__os_module_of(site, &offset);
   if (source) snprintf(text, sizeof text, "%s:%" PRIu32, source->file, source->line);

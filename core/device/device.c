@@ -9,9 +9,28 @@
 #include "memory/region.h"
 
 static uint64_t ordinals_in_use;
+static emd__link open_devices = {&open_devices, &open_devices};
+
+uint32_t emd__device_count(void) { return (uint32_t)__builtin_popcountll(ordinals_in_use); }
+
+uint32_t emd__devices_in(uint64_t mask, emd_device out_devices[EMD_MAX_DEVICES]) {
+  uint32_t count = 0;
+  EMD__EACH (emd__device, device, &open_devices, in_devices)
+    if (device->physical == device && (mask & emd__device_bit(device))) out_devices[count++] = device->object.handle;
+  return count;
+}
 
 void emd__device_release(emd__device *device) {
-  if (--device->references == 0) free(device);
+  if (--device->references) return;
+  if (device->physical != device) emd__device_release(device->physical);
+  free(device);
+}
+
+static void give_up_ordinal(const emd__device *device) {
+  const uint64_t bit = UINT64_C(1) << device->ordinal;
+  ordinals_in_use &= ~bit;
+  emd__regions_revoke(bit);
+  EMD__EACH (emd__device, other, &open_devices, in_devices) other->peers &= ~bit;
 }
 
 static void close_device(emd__object *object) {
@@ -20,27 +39,33 @@ static void close_device(emd__object *object) {
     emd__object_close(EMD__OWNER(device->objects.next, emd__object, sibling));
   emd__streams_abandon(device);
   emd__regions_abandon(device);
-  ordinals_in_use &= ~(UINT64_C(1) << device->ordinal);
+  emd__link_remove(&device->in_devices);
+  if (device->physical == device) give_up_ordinal(device);
   emd__device_release(device);
 }
 
 const emd__class emd__device_class = {"device", close_device};
 
-static emd_status open_device(const emd__spec *spec, emd__device **out_device) {
-  if (ordinals_in_use == UINT64_MAX)
+/* A context of `physical`, or if that is NULL, a device. */
+static emd_status open_device(const emd__spec *spec, emd__device *physical, emd__device **out_device) {
+  if (!physical && ordinals_in_use == UINT64_MAX)
     return emd__fail(EMD_ERROR_HOST_RESOURCES, "a process can have at most %d devices at once", EMD_MAX_DEVICES);
   emd__device *const device = malloc(sizeof *device);
   if (!device) return emd__fail_host("memory for a device");
-  *device = (emd__device){.spec = *spec, .ordinal = (uint32_t)__builtin_ctzll(~ordinals_in_use), .references = 1};
+  *device = (emd__device){.spec = *spec,
+                          .ordinal = physical ? physical->ordinal : (uint32_t)__builtin_ctzll(~ordinals_in_use),
+                          .references = 1,
+                          .physical = physical ? emd__device_retain(physical) : device};
   emd__link_init(&device->objects);
   emd__link_init(&device->regions);
   emd__link_init(&device->busy_streams);
 
-  emd_status status = emd__object_open(&device->object, &emd__device_class, NULL);
+  emd_status status = emd__object_open(&device->object, &emd__device_class, physical ? &physical->objects : NULL);
   if (status != EMD_OK) {
-    free(device);
+    emd__device_release(device);
     return status;
   }
+  emd__list_append(&open_devices, &device->in_devices);
   ordinals_in_use |= emd__device_bit(device);
   status = emd__stream_open(device, &device->default_stream);
   if (status == EMD_OK)
@@ -70,7 +95,7 @@ static emd_status create_devices(const char *spec, uint32_t capacity, emd_device
 
   emd__device *devices[EMD_MAX_DEVICES];
   for (uint32_t opened = 0; opened < count; opened++) {
-    const emd_status status = open_device(&specs[opened], &devices[opened]);
+    const emd_status status = open_device(&specs[opened], NULL, &devices[opened]);
     if (status == EMD_OK) continue;
     while (opened--) emd__object_close(&devices[opened]->object);
     return status;
@@ -78,6 +103,44 @@ static emd_status create_devices(const char *spec, uint32_t capacity, emd_device
   emd__refuse_forked_children();
   for (uint32_t i = 0; i < count; i++) out_devices[i] = devices[i]->object.handle;
   *out_count = count;
+  return EMD_OK;
+}
+
+static emd_status list_process_devices(uint32_t capacity, emd_device *out_devices, uint32_t *out_count) {
+  static emd_device devices[EMD_MAX_DEVICES];
+  static uint32_t count;
+  EMD__REQUIRE(out_count);
+  if (capacity) EMD__REQUIRE(out_devices);
+  if (!count) EMD__TRY(create_devices(NULL, EMD_MAX_DEVICES, devices, &count));
+  for (uint32_t i = 0; i < count; i++) {
+    ((emd__device *)emd__object_named(devices[i]))->is_permanent = true;
+    if (i < capacity) out_devices[i] = devices[i];
+  }
+  *out_count = count;
+  return EMD_OK;
+}
+
+static emd_status create_context(emd_device handle, emd_device *out_context) {
+  EMD__FIND(emd__device, device, handle);
+  EMD__REQUIRE(out_context);
+  emd__device *context;
+  EMD__TRY(open_device(&device->spec, device->physical, &context));
+  *out_context = context->object.handle;
+  return EMD_OK;
+}
+
+static emd_status destroy_device(emd_device handle) {
+  EMD__FIND(emd__device, device, handle);
+  if (device->is_permanent)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "device %" PRIu32 " belongs to the whole process", device->ordinal);
+  emd__object_close(&device->object);
+  return EMD_OK;
+}
+
+static emd_status set_peer_access(emd_device device_handle, emd_device owner_handle, bool is_enabled) {
+  EMD__FIND(emd__device, device, device_handle);
+  EMD__FIND(emd__device, owner, owner_handle);
+  owner->peers = is_enabled ? owner->peers | emd__device_bit(device) : owner->peers & ~emd__device_bit(device);
   return EMD_OK;
 }
 
@@ -95,6 +158,8 @@ static emd_status get_info(emd_device handle, emd_device_info *out_info) {
       .l2_line_bytes = spec->l2.line_bytes,
       .l2_sector_bytes = spec->l2.sector_bytes,
       .cached_loads = spec->cached_loads,
+      .fault = device->fault,
+      .physical = device->physical->object.handle,
   };
   emd__copy_text(info.profile, sizeof info.profile, spec->profile);
   emd__copy_text(info.name, sizeof info.name, spec->name);
@@ -111,7 +176,19 @@ emd_status emd_device_create(const char *spec, emd_device *out_device) {
   return EMD__CALL(create_devices(spec, 1, out_device, &count));
 }
 
-emd_status emd_device_destroy(emd_device device) { return EMD__CALL(emd__handle_close(device, &emd__device_class)); }
+emd_status emd_process_devices(uint32_t capacity, emd_device *out_devices, uint32_t *out_count) {
+  return EMD__CALL(list_process_devices(capacity, out_devices, out_count));
+}
+
+emd_status emd_context_create(emd_device device, emd_device *out_context) {
+  return EMD__CALL(create_context(device, out_context));
+}
+
+emd_status emd_peer_access_set(emd_device device, emd_device owner, bool is_enabled) {
+  return EMD__CALL(set_peer_access(device, owner, is_enabled));
+}
+
+emd_status emd_device_destroy(emd_device device) { return EMD__CALL(destroy_device(device)); }
 
 emd_status emd_device_get_info(emd_device device, emd_device_info *out_info) {
   return EMD__CALL(get_info(device, out_info));

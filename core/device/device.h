@@ -3,21 +3,33 @@
 #include "base/handles.h"
 #include "device/spec.h"
 
-/* Outlives its handle while streams or blocks still refer to it. */
+/* A device or one of its contexts. Outlives its handle while streams or blocks still refer to it. */
 typedef struct emd__device {
   emd__object object;
   emd__spec spec; /* constant, so it may be read without the lock */
   uint32_t ordinal;
   uint32_t references;
+  struct emd__device *physical; /* itself, unless it is a context */
+  emd__link in_devices;
   emd__link objects; /* what is closed with the device */
+  emd__link regions; /* its allocations and reservations */
+  uint64_t peers;    /* the devices whose kernels may use all of its plain allocations */
+  emd_status fault;
+  bool is_permanent;
 
-  emd__link regions;      /* its allocations and reservations */
+  /* Used in the physical device alone. */
   uint64_t page_bytes;    /* held in whole granules */
   uint64_t small_bytes;   /* held by allocations that share granules */
   uint64_t address_bytes; /* of address space in use */
   uint64_t next_cache_address;
+  struct emd__graph_memory {
+    uint64_t live_bytes;   /* of graph allocations that have not been freed */
+    uint64_t needed_bytes; /* by the launch that is being prepared */
+    uint64_t reserved_bytes, reserved_peak_bytes, used_peak_bytes;
+  } graph_memory;
 
-  emd__link busy_streams; /* with work that the host has not waited for; the one last given work is last */
+  uint64_t blocking_streams; /* that are busy */
+  emd__link busy_streams;    /* with work that the host has not waited for; the one last given work is last */
   struct emd__stream *default_stream;
 } emd__device;
 
@@ -25,7 +37,7 @@ extern const emd__class emd__device_class;
 
 /* The device's place in an access mask. A destroyed device has none, as its ordinal may be in use again. */
 static inline uint64_t emd__device_bit(const emd__device *device) {
-  return device->object.handle ? UINT64_C(1) << device->ordinal : 0;
+  return device->physical->object.handle ? UINT64_C(1) << device->ordinal : 0;
 }
 
 static inline emd__device *emd__device_retain(emd__device *device) {
@@ -34,3 +46,7 @@ static inline emd__device *emd__device_retain(emd__device *device) {
 }
 
 void emd__device_release(emd__device *device);
+
+/* The physical devices: how many there are, and the handles of those in a mask. */
+uint32_t emd__device_count(void);
+uint32_t emd__devices_in(uint64_t mask, emd_device out_devices[EMD_MAX_DEVICES]);

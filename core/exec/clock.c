@@ -26,7 +26,7 @@ void emd__clock_release(emd__clock *clock) {
 }
 
 emd__point emd__point_retain(const emd__point *point) {
-  if (point->stream) point->stream->references++;
+  if (point->stream) emd__stream_observe(point->stream);
   if (point->clock) point->clock->references++;
   return *point;
 }
@@ -38,7 +38,7 @@ emd__point emd__point_latest(emd__stream *stream) {
 void emd__point_release(emd__point *point) {
   if (!point->stream) return;
   emd__clock_release(point->clock);
-  emd__stream_release(point->stream);
+  emd__stream_unobserve(point->stream);
   *point = (emd__point){0};
 }
 
@@ -53,6 +53,14 @@ bool emd__point_precedes(const emd__point *point, const emd__stream *stream) {
   const entry key = {.stream = point->stream};
   const entry *const known = bsearch(&key, stream->clock->entries, stream->clock->count, sizeof key, compare_streams);
   return known && known->tick >= point->tick;
+}
+
+bool emd__clock_leaves_device(const emd__clock *clock, const emd__device *device) {
+  for (size_t i = 0; i < count_of(clock); i++) {
+    const entry *const it = &clock->entries[i];
+    if (it->stream->device != device && it->tick > it->stream->seen_by_host) return true;
+  }
+  return false;
 }
 
 /* What is left to merge of one sorted list. */

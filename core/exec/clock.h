@@ -5,7 +5,7 @@
  * host has waited for comes before all later work, is kept in the stream itself, and drops out of every clock. */
 #pragma once
 
-#include "base/status.h"
+#include "device/device.h"
 
 typedef struct emd__stream emd__stream;
 
@@ -34,5 +34,8 @@ emd_status emd__order_stream_after(emd__stream *stream, const emd__point *point)
 
 /* Puts the point, and all before it, before all later work. */
 void emd__order_host_after(const emd__point *point);
+
+/* Whether it has anything that a wait for the device would not cover anyway. */
+bool emd__clock_leaves_device(const emd__clock *clock, const emd__device *device);
 
 void emd__clock_release(emd__clock *clock);

@@ -8,13 +8,23 @@
 /* Oldest first. */
 static emd__op *faults, **end_of_faults = &faults;
 
+static void describe(emd__op *op, emd_status status, const char *site) {
+  op->fault = status;
+  if (asprintf(&op->fault_message, "%s%s: %s (launched on stream %" PRIu64 " by %s%s%s)",
+               op->kernel_name ? "kernel " : "", op->kernel_name ? op->kernel_name : "queued work", emd_last_error(),
+               op->stream->id, op->origin.call, *site ? " at " : "", site) < 0)
+    op->fault_message = NULL;
+}
+
 void emd__fault_describe(emd__op *op, emd_status status) {
   char site[256];
   emd__site_describe(op->origin.site, site, sizeof site);
-  op->fault = status;
-  if (asprintf(&op->fault_message, "kernel %s: %s (launched on stream %" PRIu64 " by %s at %s)", op->kernel_name,
-               emd_last_error(), op->stream->id, op->origin.call, site) < 0)
-    op->fault_message = NULL;
+  describe(op, status, site);
+}
+
+void emd__fault_foretell(emd__op *op, emd_status status) {
+  describe(op, status, "");
+  op->kernel_name = NULL; /* it will not run, so no profile should count it */
 }
 
 void emd__fault_keep(emd__op *op) {
@@ -43,11 +53,15 @@ static emd__op *extract(bool (*is_chosen)(const emd__op *op), uint64_t *out_othe
   return first;
 }
 
-static bool is_seen(const emd__op *op) { return op->tick <= op->stream->seen_by_host; }
+static bool mark_if_seen(const emd__op *op) {
+  const bool has_been_seen = op->tick <= op->stream->seen_by_host;
+  if (has_been_seen && op->device->fault == EMD_OK) op->device->fault = op->fault;
+  return has_been_seen;
+}
 
 emd_status emd__faults_report(void) {
   uint64_t others = 0;
-  emd__op *const op = faults ? extract(is_seen, &others) : NULL;
+  emd__op *const op = faults ? extract(mark_if_seen, &others) : NULL;
   if (!op) return EMD_OK;
   const emd_status status = op->fault;
   emd__set_error("%s", op->fault_message ? op->fault_message : "a kernel faulted");

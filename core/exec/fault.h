@@ -6,6 +6,9 @@
 /* Turns this thread's latest sentence into the op's fault. Call without the lock. */
 void emd__fault_describe(emd__op *op, emd_status status);
 
+/* The same, with the lock, for an op of a graph that could not be bound. It is then queued, but does not run. */
+void emd__fault_foretell(emd__op *op, emd_status status);
+
 /* Takes over a disposed op that has a fault. */
 void emd__fault_keep(emd__op *op);
 

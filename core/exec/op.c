@@ -4,31 +4,57 @@
 #include <string.h>
 
 #include "base/bits.h"
-#include "exec/queue.h"
-#include "exec/schedule.h"
-#include "exec/wait.h"
-#include "exec/workers.h"
-#include "observe/notice.h"
+#include "exec/stream.h"
+#include "graph/graph.h"
 
-/* A thread that gets this far ahead of a stream waits for it, where that is safe, so that memory stays steady. */
-enum { MAX_BACKLOG = 4096 };
-
-void *emd__op_create(emd__stream *stream, const emd__op_kind *kind, size_t bytes, uint32_t max_spans) {
-  const size_t spans_offset = emd__round_up(bytes, _Alignof(emd__span));
-  emd__op *const op = malloc(spans_offset + max_spans * sizeof(emd__span));
-  if (!op) {
-    emd__set_host_error("memory to queue work");
-    return NULL;
-  }
-  memset(op, 0, bytes);
-  stream->references++;
-  op->kind = kind;
-  op->stream = stream;
-  op->device = stream->device;
-  op->origin = emd__current_origin();
-  op->spans = (emd__span *)((char *)op + spans_offset);
+static emd__op *allocate(size_t bytes, uint32_t max_spans) {
+  emd__op *const op = malloc(emd__round_up(bytes, _Alignof(emd__span)) + max_spans * sizeof(emd__span));
+  if (!op) emd__set_host_error("memory to queue work");
   return op;
 }
+
+static void attach(emd__op *op, emd__stream *stream) {
+  op->stream = stream;
+  if (stream) emd__stream_observe(stream);
+  if (stream && !op->device) op->device = stream->device;
+  if (op->device) emd__device_retain(op->device);
+  op->spans = (emd__span *)((char *)op + emd__round_up(op->bytes, _Alignof(emd__span)));
+}
+
+void *emd__op_create_on(emd__stream *stream, const emd__op_kind *kind, size_t bytes, uint32_t max_spans) {
+  emd__op *const op = allocate(bytes, max_spans);
+  if (!op) return NULL;
+  memset(op, 0, bytes);
+  op->kind = kind;
+  op->origin = emd__current_origin();
+  op->bytes = bytes;
+  op->max_spans = max_spans;
+  attach(op, stream);
+  return op;
+}
+
+emd_status emd__op_create(uint64_t handle, const emd__op_kind *kind, size_t bytes, uint32_t max_spans, void *out_op) {
+  emd__object *const target = emd__object_named(handle);
+  emd__node *const node = target && target->class_of == &emd__node_class ? (emd__node *)target : NULL;
+  emd__stream *const stream = node ? NULL : emd__object_find(handle, &emd__stream_class);
+  if (!node && !stream) return EMD_ERROR_INVALID_HANDLE;
+  emd__op *const op = emd__op_create_on(stream, kind, bytes, max_spans);
+  if (!op) return EMD_ERROR_HOST_RESOURCES;
+  op->node = node;
+  if (node && node->device) op->device = emd__device_retain(node->device);
+  memcpy(out_op, (const void *)&op, sizeof(emd__op *));
+  return EMD_OK;
+}
+
+emd__op *emd__op_copy(const emd__op *description, emd__stream *stream) {
+  emd__op *const op = allocate(description->bytes, description->max_spans);
+  if (!op) return NULL;
+  attach(memcpy(op, description, description->bytes), stream);
+  if (op->kind->copied) op->kind->copied(op);
+  return op;
+}
+
+emd_status emd__op_bind(emd__op *op) { return op->kind->bind ? op->kind->bind(op) : EMD_OK; }
 
 emd_status emd__op_add_span(emd__op *op, emd__agent agent, const char *role, emd_addr address, uint64_t bytes,
                             emd_access access) {
@@ -44,38 +70,14 @@ void emd__op_dispose(emd__op *op) {
 }
 
 void emd__op_free(emd__op *op) {
-  emd__stream_release(op->stream);
-  free(op->fault_message);
+  if (op->stream) emd__stream_unobserve(op->stream);
+  if (op->device) emd__device_release(op->device);
+  if (op->fault_message) free(op->fault_message);
   free(op);
 }
 
-/* The steps that can fail. */
-static emd_status admit(emd__op *op) {
-  emd__stream *const stream = op->stream;
-  if (!stream->object.handle) return emd__fail(EMD_ERROR_INVALID_HANDLE, "the stream has been destroyed");
-  op->held_until_ns = emd__schedule_hold();
-  const bool runs_at_once = !stream->first && op->weight == EMD__LIGHT && !op->held_until_ns && !emd__op_is_blocked(op);
-  if (!runs_at_once) EMD__TRY(emd__workers_require());
-  return op->awaited.stream ? emd__order_stream_after(stream, &op->awaited) : EMD_OK;
-}
-
-emd_status emd__op_submit(emd__op *op, emd_status prepared) {
-  const emd_status status = prepared == EMD_OK ? admit(op) : prepared;
-  if (status != EMD_OK) {
-    emd__op_dispose(op);
-    emd__op_free(op);
-    return status;
-  }
-  emd__stream *const stream = op->stream;
-  const bool is_urgent = op->weight == EMD__HOST_FUNCTION && !op->held_until_ns;
-  emd__queue_append(op);
-  EMD__NOTIFY(EMD__OP_SUBMITTED, .op = op);
-
-  stream->references++;
-  emd__queue_run(stream, op->tick, EMD__LIGHT);
-  if (is_urgent) emd__workers_hurry(stream);
-  if (stream->submitted - stream->completed > MAX_BACKLOG && !emd__stream_may_block(stream))
-    (void)emd__await(stream, stream->submitted - MAX_BACKLOG / 2, &(emd__timeout){.ns = EMD_FOREVER});
-  emd__stream_release(stream);
-  return EMD_OK;
+emd_status emd__op_discard(emd__op *op, emd_status status) {
+  emd__op_dispose(op);
+  emd__op_free(op);
+  return status;
 }

@@ -1,10 +1,12 @@
-/* An op is one piece of work on a stream. Each kind embeds emd__op as its first member, and is launched like this:
+/* An op is one piece of work. Each kind embeds emd__op as its first member, and is launched like this:
  *
- *   EMD__FIND(emd__stream, stream, handle);
- *   my_op *op = emd__op_create(stream, &my_kind, sizeof *op, 2);
- *   if (!op) return EMD_ERROR_HOST_RESOURCES;
- *   return emd__op_submit(&op->base, prepare(op));    // prepare adds the spans, and may fail
- */
+ *   my_op *op;
+ *   EMD__TRY(emd__op_create(handle, &my_kind, sizeof *op, 2, &op));
+ *   op->address = address;
+ *   return emd__op_submit(&op->base);
+ *
+ * Up to then the op is only a description. If the handle is a node's or a capturing stream's, it stays one, and is
+ * copied for each launch of the graph. Otherwise it is bound to memory at once, and queued. */
 #pragma once
 
 #include "base/call.h"
@@ -12,10 +14,6 @@
 #include "memory/span.h"
 
 typedef struct emd__op emd__op;
-
-extern const emd__class emd__stream_class;
-
-emd__device *emd__stream_device(const emd__stream *stream);
 
 /* Who may run an op, besides emdev's own threads. Each level allows less than the one before. */
 typedef enum emd__weight {
@@ -28,24 +26,34 @@ typedef enum emd__weight {
 /* The most bytes that a light op moves. */
 #define EMD__LIGHT_BYTES (256 * EMD__KIB)
 
+/* Any of the functions may be NULL. Only `run` is called without the lock, and none may release it. */
 typedef struct emd__op_kind {
-  /* Runs without the lock; NULL for an op that only marks a place. A failure becomes the stream's fault. */
+  emd_node_kind node_kind;
+  /* Looks up what the description names, adding spans. */
+  emd_status (*bind)(emd__op *op);
+  /* The op has its place in the stream. */
+  void (*queued)(emd__op *op);
+  /* A failure becomes a fault. */
   emd_status (*run)(emd__op *op);
-  /* Frees what the op owns besides its spans, whether or not it ran. May be NULL. */
+  /* Frees what the op owns besides its spans, however far it got. */
   void (*dispose)(emd__op *op);
+  /* The op is a new copy of a description, and must retain what that owns. */
+  void (*copied)(emd__op *op);
+  void (*describe)(const emd__op *op, emd_node_info *info);
 } emd__op_kind;
 
 struct emd__op {
   const emd__op_kind *kind;
-  emd__stream *stream;
-  emd__device *device;
+  emd__stream *stream;    /* NULL in a graph */
+  struct emd__node *node; /* that it was made for, until it is submitted */
+  emd__device *device;    /* whose work it is; NULL in a node that leaves that to the launch */
   emd__origin origin;
-  emd__weight weight;      /* EMD__LIGHT unless changed before submitting */
-  const char *kernel_name; /* set by kernels before submitting; lasts as long as the op */
+  emd__weight weight;      /* EMD__LIGHT unless changed before it is queued */
+  const char *kernel_name; /* set by kernels; lasts as long as the op */
   emd__l2_feed *l2;        /* non-NULL while a kernel runs under a profile; the stream closes it */
   emd__span *spans;        /* the memory that it touches */
-  uint32_t span_count;
-
+  uint32_t span_count, max_spans;
+  size_t bytes;
   emd__point awaited; /* what must finish first, besides the ops before it; may be empty */
 
   emd__op *next;
@@ -55,17 +63,48 @@ struct emd__op {
   char *fault_message;
 };
 
-/* A zeroed op of `bytes` with room for `max_spans`, or NULL with the sentence stored. */
-void *emd__op_create(emd__stream *stream, const emd__op_kind *kind, size_t bytes, uint32_t max_spans);
+/* A zeroed op of `bytes` with room for `max_spans`, for the stream or node that `handle` names. `out_op` is the
+ * address of a pointer to the kind's own struct. */
+emd_status emd__op_create(uint64_t handle, const emd__op_kind *kind, size_t bytes, uint32_t max_spans, void *out_op);
+
+/* The same for a stream, or for none. NULL, with the sentence stored, if the host has no memory. */
+void *emd__op_create_on(emd__stream *stream, const emd__op_kind *kind, size_t bytes, uint32_t max_spans);
+
+/* A copy of a description, for a stream or for none. NULL as above. */
+emd__op *emd__op_copy(const emd__op *description, emd__stream *stream);
+
+emd_status emd__op_bind(emd__op *op);
 
 /* emd__span_acquire into the op's next span. */
 emd_status emd__op_add_span(emd__op *op, emd__agent agent, const char *role, emd_addr address, uint64_t bytes,
                             emd_access access);
 
-/* Queues the op if `prepared` is EMD_OK, and otherwise frees it and returns that. It may release the lock for a while,
- * and the op may be gone when it returns. */
-emd_status emd__op_submit(emd__op *op, emd_status prepared);
+/* Frees an op that was not submitted, and passes `status` on. */
+emd_status emd__op_discard(emd__op *op, emd_status status);
 
-/* The two steps of freeing an op. One that faulted takes the second only when the fault is reported. */
+/* The two steps of that. An op that faulted takes the second only when the fault is reported. */
 void emd__op_dispose(emd__op *op);
 void emd__op_free(emd__op *op);
+
+/* ---- Submitting (submit.c). Each of these takes the op over, also when it fails. ---- */
+
+/* May release the lock for a while, though only if it succeeds. */
+emd_status emd__op_submit(emd__op *op);
+
+/* Whether submitting would keep the op as a description. */
+bool emd__op_is_for_graph(const emd__op *op);
+
+/* The rest of emd__op_submit for an op that is not for a graph, given how binding it went. */
+emd_status emd__op_submit_bound(emd__op *op, emd_status bound);
+
+/* Only queues a bound op, and keeps the lock. Follow it with emd__stream_start. */
+emd_status emd__op_enqueue(emd__op *op);
+
+/* Enqueues an op that does nothing, but after the point, which may be empty. */
+emd_status emd__stream_enqueue_mark(emd__stream *stream, const emd__point *after);
+
+/* The same, unless the stream follows the point already. */
+emd_status emd__stream_enqueue_wait(emd__stream *stream, const emd__point *point);
+
+/* Runs what is light, and leaves the rest to others. May release the lock for a while. */
+void emd__stream_start(emd__stream *stream);

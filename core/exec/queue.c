@@ -26,8 +26,20 @@ void emd__queue_append(emd__op *op) {
   unfinished_ops++;
 }
 
-/* Sees to it that somebody will come for the stream's first op. */
-static void get_in_line(emd__stream *stream) {
+static uint64_t awaited_tick(emd__link *dependant) {
+  return EMD__OWNER(dependant, emd__stream, in_line)->first->awaited.tick;
+}
+
+/* Dependants are in order of their ticks, and nearly always arrive at one end of it. */
+static void add_dependant(emd__link *dependants, emd__stream *stream) {
+  const uint64_t tick = stream->first->awaited.tick;
+  emd__link *successor = dependants->next;
+  if (successor != dependants && tick >= awaited_tick(successor))
+    for (successor = dependants; awaited_tick(successor->previous) > tick;) successor = successor->previous;
+  emd__list_append(successor, &stream->in_line);
+}
+
+void emd__queue_get_in_line(emd__stream *stream) {
   const emd__op *const op = stream->first;
   if (!op || stream->runner || !emd__link_is_alone(&stream->in_line)) return;
   if (!emd__op_is_blocked(op)) {
@@ -35,7 +47,7 @@ static void get_in_line(emd__stream *stream) {
     return;
   }
   emd__stream *const awaited = op->awaited.stream;
-  emd__list_append(&awaited->dependants, &stream->in_line);
+  add_dependant(&awaited->dependants, stream);
   awaited->wake_at = emd__min(awaited->wake_at, op->awaited.tick);
   /* A thread that sleeps on this stream should now turn to the other, which the schedule may be holding. */
   if (stream->wake_at != UINT64_MAX) emd__announce_progress();
@@ -43,12 +55,13 @@ static void get_in_line(emd__stream *stream) {
 
 static void wake_dependants(emd__stream *stream) {
   stream->wake_at = UINT64_MAX;
-  const emd__link *const last = stream->dependants.previous;
-  for (const emd__link *done = &stream->dependants; done != last;) {
-    emd__stream *const dependant = EMD__OWNER(stream->dependants.next, emd__stream, in_line);
-    done = &dependant->in_line;
+  EMD__EACH (emd__stream, dependant, &stream->dependants, in_line) {
+    if (emd__op_is_blocked(dependant->first)) {
+      stream->wake_at = dependant->first->awaited.tick;
+      break;
+    }
     emd__link_remove(&dependant->in_line);
-    get_in_line(dependant);
+    emd__queue_get_in_line(dependant);
   }
   emd__announce_progress();
 }
@@ -66,7 +79,7 @@ static void execute(emd__op *op) {
 static void run_first(emd__stream *stream) {
   emd__op *const op = stream->first;
   emd__link_remove(&stream->in_line);
-  if (op->kind->run) execute(op);
+  if (op->kind->run && op->fault == EMD_OK) execute(op);
   stream->first = op->next;
   stream->completed = op->tick;
   unfinished_ops--;
@@ -87,6 +100,6 @@ bool emd__queue_run(emd__stream *stream, uint64_t tick, emd__weight heaviest) {
   if (stream->runner) return false;
   const uint64_t completed = stream->completed;
   while (can_start(stream->first, tick, heaviest)) run_first(stream);
-  get_in_line(stream);
+  emd__queue_get_in_line(stream);
   return stream->completed != completed;
 }

@@ -15,6 +15,9 @@ static inline bool emd__op_is_held(const emd__op *op) {
 /* Follow it with emd__queue_run. */
 void emd__queue_append(emd__op *op);
 
+/* Sees to it that somebody will come for the stream's first op. Keeps the lock. */
+void emd__queue_get_in_line(emd__stream *stream);
+
 /* Runs ops up to `tick` for as long as they are ready and no heavier than `heaviest`, and leaves the rest in line for
  * others. Releases the lock meanwhile, so the caller must hold a reference to the stream. True if it ran any. */
 bool emd__queue_run(emd__stream *stream, uint64_t tick, emd__weight heaviest);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/op.h"
+#include "graph/frontier.h"
 
 /* Outlives its handle while it has ops, or while a clock or a point names it. */
 struct emd__stream {
@@ -9,6 +10,8 @@ struct emd__stream {
   emd__device *device;
   uint64_t id;
   uint64_t references;
+  uint64_t observers; /* its owner, its ops and its points, which share one reference */
+  bool is_blocking;
 
   /* Ticks: seen_by_host <= completed <= submitted. */
   uint64_t submitted, completed, seen_by_host;
@@ -25,14 +28,35 @@ struct emd__stream {
   emd__link dependants;
   uint64_t wake_at; /* the first tick that a dependant or a sleeping thread waits for */
   uint64_t polled;  /* the tick last asked for and found unfinished */
+
+  struct emd__capture *capture;
+  emd__link in_capture;
+  emd__frontier frontier;
 };
 
+extern const emd__class emd__stream_class;
+
+/* A stream with no handle, whose one observer is the caller. NULL, with the sentence stored, on failure. */
+emd__stream *emd__stream_create(emd__device *device);
 emd_status emd__stream_open(emd__device *device, emd__stream **out_stream);
+
+static inline void emd__stream_observe(emd__stream *stream) {
+  if (stream->observers++ == 0) stream->references++;
+}
+
+void emd__stream_unobserve(emd__stream *stream);
 void emd__stream_release(emd__stream *stream);
 
 /* Whether waiting for the stream could take for ever: it has users' code, or a wait for another stream, still to do. */
 static inline bool emd__stream_may_block(const emd__stream *stream) {
   return stream->last_blocking > stream->completed;
+}
+
+/* Whether its next work may first have to wait for the default stream, or if it is that, for a blocking one. */
+static inline bool emd__stream_must_take_turns(const emd__stream *stream) {
+  const emd__device *const device = stream->device;
+  return stream->is_blocking ? device->default_stream->first != NULL
+                             : stream == device->default_stream && device->blocking_streams > 0;
 }
 
 /* A stream is busy from when it gets work until it is settled, which the host's wait for all of that work does. */

@@ -11,72 +11,98 @@
 /* Staging this much is cheaper than waiting for the work that is ahead. */
 #define ALWAYS_STAGED_BYTES (64 * EMD__KIB)
 
+/* One side of a transfer, as the user gave it. */
+typedef struct place {
+  emd_addr address;
+  bool is_host;
+} place;
+
 typedef struct transfer {
   emd__op base;
   emd__rows rows;
-  uint32_t pattern_bytes; /* of a fill */
+  place dst, src;
+  bool is_pageable;
+  emd__point *out_end; /* for a caller that will wait for it */
   unsigned char *staged;
+  uint32_t pattern_bytes; /* of a fill */
   unsigned char pattern[];
 } transfer;
 
-static emd_status run_transfer(emd__op *op) {
-  const transfer *const moved = (transfer *)op;
-  if (moved->pattern_bytes)
-    emd__rows_fill(&moved->rows, moved->pattern_bytes);
-  else
-    emd__rows_copy(&moved->rows);
-  return EMD_OK;
-}
-
-static void dispose_transfer(emd__op *op) { free(((transfer *)op)->staged); }
-
-static emd_status create_transfer(emd_stream handle, const emd_box *box, size_t pattern_bytes, transfer **out_op) {
-  static const emd__op_kind kind = {run_transfer, dispose_transfer};
-  EMD__FIND(emd__stream, stream, handle);
-  emd__rows rows;
-  EMD__TRY(emd__rows_from_box(box, &rows));
-  transfer *const op = *out_op = emd__op_create(stream, &kind, sizeof *op + pattern_bytes, 2);
-  if (!op) return EMD_ERROR_HOST_RESOURCES;
-  op->rows = rows;
-  op->base.weight = emd__rows_cost(&rows) <= EMD__LIGHT_BYTES ? EMD__LIGHT : EMD__HEAVY;
-  return EMD_OK;
-}
-
-static emd_status bind_device(transfer *op, emd__side *side, const char *role, emd_addr address) {
-  const emd_access access = side == &op->rows.dst ? EMD_ACCESS_WRITE : EMD_ACCESS_READ;
-  EMD__TRY(emd__op_add_span(&op->base, EMD__BY_COPY_ENGINE, role, address, side->extent, access));
+static emd_status bind_side(transfer *op, emd__side *side, const char *role, place at, emd_access access) {
+  if (side->extent && at.is_host && !emd__is_emulated_address(at.address)) {
+    side->host = (unsigned char *)at.address;
+    op->is_pageable = true;
+    return EMD_OK;
+  }
+  const emd__region *const region = side->extent && at.is_host ? emd__region_at(at.address) : NULL;
+  if (region &&
+      (region->kind == EMD_MEMORY_DEVICE || region->kind == EMD_MEMORY_RESERVED || region->kind == EMD_MEMORY_MAPPED))
+    return emd__fail(EMD_ERROR_INVALID_ADDRESS, "the host buffer is in %s, which is not host memory",
+                     EMD__REGION(region));
+  EMD__TRY(emd__op_add_span(&op->base, EMD__BY_COPY_ENGINE, at.is_host ? "the host buffer" : role, at.address,
+                            side->extent, access));
   side->host = op->base.spans[op->base.span_count - 1].host;
   return EMD_OK;
 }
 
-static emd_status bind_host(transfer *op, emd__side *side, const void *data, uint64_t data_bytes,
-                            bool *out_is_pageable) {
-  const emd_addr address = (emd_addr)data;
-  *out_is_pageable = side->extent && !emd__is_emulated_address(address);
-  if (side->extent == 0) return EMD_OK;
-  if (!data) return emd__fail(EMD_ERROR_INVALID_VALUE, "the host buffer is NULL");
-  if (side->extent > data_bytes)
-    return emd__fail(EMD_ERROR_OUT_OF_BOUNDS, "the box takes %" PRIu64 " bytes of a host buffer that has %" PRIu64,
-                     side->extent, data_bytes);
-  side->host = (unsigned char *)data;
-  if (*out_is_pageable) return EMD_OK;
-  const emd__region *const region = emd__region_at(address);
-  if (region && region->kind != EMD_MEMORY_PINNED)
-    return emd__fail(EMD_ERROR_INVALID_ADDRESS, "the host buffer is in %s, which is not host memory",
-                     EMD__REGION(region));
-  return bind_device(op, side, "the host buffer", address);
+static emd_status bind_transfer(emd__op *base) {
+  transfer *const op = (transfer *)base;
+  EMD__TRY(bind_side(op, &op->rows.dst, "dst", op->dst, EMD_ACCESS_WRITE));
+  op->rows.src.host = op->pattern;
+  return op->pattern_bytes ? EMD_OK : bind_side(op, &op->rows.src, "src", op->src, EMD_ACCESS_READ);
+}
+
+static void tell_end(emd__op *base) {
+  const transfer *const op = (transfer *)base;
+  if (op->out_end) *op->out_end = emd__point_latest(base->stream);
+}
+
+static emd_status run_copy(emd__op *op) {
+  emd__rows_copy(&((transfer *)op)->rows);
+  return EMD_OK;
+}
+
+static emd_status run_fill(emd__op *op) {
+  emd__rows_fill(&((transfer *)op)->rows, ((transfer *)op)->pattern_bytes);
+  return EMD_OK;
+}
+
+static void free_staged(emd__op *op) { free(((transfer *)op)->staged); }
+
+static void describe(const emd__op *base, emd_node_info *info) {
+  const transfer *const op = (const transfer *)base;
+  const emd__rows *const rows = &op->rows;
+  info->dst = op->dst.address;
+  info->src = op->src.address;
+  info->dst_is_host = op->dst.is_host;
+  info->src_is_host = op->src.is_host;
+  info->box = (emd_box){rows->width,           rows->height,        rows->depth,          rows->dst.row_pitch,
+                        rows->dst.slice_pitch, rows->src.row_pitch, rows->src.slice_pitch};
+  info->data = op->pattern_bytes ? op->pattern : NULL;
+  info->data_bytes = op->pattern_bytes;
+}
+
+static const emd__op_kind copy_kind = {EMD_NODE_COPY, bind_transfer, tell_end,
+                                       run_copy,      free_staged,   .describe = describe};
+static const emd__op_kind fill_kind = {EMD_NODE_FILL, bind_transfer, .run = run_fill, .describe = describe};
+
+static emd_status create_transfer(uint64_t target, const emd__rows *rows, size_t pattern_bytes, transfer **out_op) {
+  EMD__TRY(
+      emd__op_create(target, pattern_bytes ? &fill_kind : &copy_kind, sizeof(transfer) + pattern_bytes, 2, out_op));
+  (*out_op)->rows = *rows;
+  (*out_op)->base.weight = emd__rows_cost(rows) <= EMD__LIGHT_BYTES ? EMD__LIGHT : EMD__HEAVY;
+  return EMD_OK;
 }
 
 /* For an op that uses the caller's pageable memory, and so must be over when the call returns. */
-static emd_status submit_and_finish(transfer *op, bool is_host_wait) {
-  emd__point end = emd__point_latest(op->base.stream);
-  end.tick++; /* the op's own */
-  emd_status status = emd__op_submit(&op->base, EMD_OK);
-  if (status == EMD_OK) {
-    status = emd__await(end.stream, end.tick, &(emd__timeout){.ns = EMD_FOREVER});
-    /* Only a deadlock ends that wait early. The op is then still queued, and must not touch the buffer later. */
-    if (status != EMD_OK) op->rows.depth = 0;
-  }
+static emd_status submit_and_finish(transfer *op) {
+  const bool is_host_wait = op->dst.is_host;
+  emd__point end = {0};
+  op->out_end = &end;
+  EMD__TRY(emd__op_submit_bound(&op->base, EMD_OK));
+  const emd_status status = emd__await(end.stream, end.tick, &(emd__timeout){.ns = EMD_FOREVER});
+  /* Only a deadlock ends that wait early. The op is then still queued, and must not touch the buffer later. */
+  if (status != EMD_OK) op->rows.depth = 0;
   if (status == EMD_OK && is_host_wait) return emd__synchronize(&end, 1, EMD_FOREVER);
   emd__point_release(&end);
   return status;
@@ -90,41 +116,38 @@ static emd_status stage(transfer *op) {
   emd__unlock();
   emd__rows_copy(&packing);
   emd__lock();
-  return EMD_OK;
+  return op->base.stream->object.handle ? EMD_OK : emd__fail(EMD_ERROR_INVALID_HANDLE, "the stream has been destroyed");
 }
 
 /* Writing straight from the caller's memory saves a copy, but it means waiting for the stream. */
 static bool should_stage(const transfer *op) {
   const emd__stream *const stream = op->base.stream;
-  if (!emd__schedule_is_eager() || emd__stream_may_block(stream)) return true;
+  if (op->dst.is_host) return false;
+  if (!emd__schedule_is_eager() || emd__stream_may_block(stream) || emd__stream_must_take_turns(stream)) return true;
   return stream->first && emd__rows_bytes(&op->rows) <= ALWAYS_STAGED_BYTES;
 }
 
-static emd_status copy(emd_stream stream, emd_addr dst, emd_addr src, const emd_box *box) {
-  transfer *op;
-  EMD__TRY(create_transfer(stream, box, 0, &op));
-  emd_status status = bind_device(op, &op->rows.dst, "dst", dst);
-  if (status == EMD_OK) status = bind_device(op, &op->rows.src, "src", src);
-  return emd__op_submit(&op->base, status);
+static emd_status check_host_buffer(place buffer, const emd__side *side, uint64_t buffer_bytes) {
+  if (!buffer.is_host || side->extent == 0) return EMD_OK;
+  if (!buffer.address) return emd__fail(EMD_ERROR_INVALID_VALUE, "the host buffer is NULL");
+  if (side->extent <= buffer_bytes) return EMD_OK;
+  return emd__fail(EMD_ERROR_OUT_OF_BOUNDS, "the box takes %" PRIu64 " bytes of a host buffer that has %" PRIu64,
+                   side->extent, buffer_bytes);
 }
 
-static emd_status upload(emd_stream stream, emd_addr dst, const emd_box *box, const void *data, uint64_t data_bytes) {
+static emd_status copy(uint64_t target, place dst, place src, const emd_box *box, uint64_t host_bytes) {
+  emd__rows rows;
+  EMD__TRY(emd__rows_from_box(box, &rows));
+  EMD__TRY(check_host_buffer(dst, &rows.dst, host_bytes));
+  EMD__TRY(check_host_buffer(src, &rows.src, host_bytes));
   transfer *op;
-  EMD__TRY(create_transfer(stream, box, 0, &op));
-  bool is_pageable = false;
-  emd_status status = bind_device(op, &op->rows.dst, "dst", dst);
-  if (status == EMD_OK) status = bind_host(op, &op->rows.src, data, data_bytes, &is_pageable);
-  if (status != EMD_OK || !is_pageable) return emd__op_submit(&op->base, status);
-  return should_stage(op) ? emd__op_submit(&op->base, stage(op)) : submit_and_finish(op, false);
-}
-
-static emd_status download(emd_stream stream, emd_addr src, const emd_box *box, void *data, uint64_t data_bytes) {
-  transfer *op;
-  EMD__TRY(create_transfer(stream, box, 0, &op));
-  bool is_pageable = false;
-  emd_status status = bind_device(op, &op->rows.src, "src", src);
-  if (status == EMD_OK) status = bind_host(op, &op->rows.dst, data, data_bytes, &is_pageable);
-  return status == EMD_OK && is_pageable ? submit_and_finish(op, true) : emd__op_submit(&op->base, status);
+  EMD__TRY(create_transfer(target, &rows, 0, &op));
+  op->dst = dst;
+  op->src = src;
+  if (emd__op_is_for_graph(&op->base)) return emd__op_submit(&op->base);
+  const emd_status bound = bind_transfer(&op->base);
+  if (bound != EMD_OK || !op->is_pageable) return emd__op_submit_bound(&op->base, bound);
+  return should_stage(op) ? emd__op_submit_bound(&op->base, stage(op)) : submit_and_finish(op);
 }
 
 static emd_status check_pattern_fits(const emd__rows *rows, emd_addr dst, uint64_t pattern_bytes) {
@@ -148,27 +171,35 @@ static emd_status fill(emd_stream stream, emd_addr dst, const emd_box *box, cons
   if (!emd__is_power_of_two(pattern_bytes) || pattern_bytes > EMD_MAX_PATTERN_BYTES)
     return emd__fail(EMD_ERROR_INVALID_VALUE, "the pattern has %" PRIu64 " bytes, not a power of two up to %d",
                      pattern_bytes, EMD_MAX_PATTERN_BYTES);
+  EMD__REQUIRE(box);
+  emd_box filled = *box;
+  filled.src_row_pitch = filled.src_slice_pitch = 0;
+  emd__rows rows;
+  EMD__TRY(emd__rows_from_box(&filled, &rows));
+  EMD__TRY(check_pattern_fits(&rows, dst, pattern_bytes));
   transfer *op;
-  EMD__TRY(create_transfer(stream, box, pattern_bytes, &op));
+  EMD__TRY(create_transfer(stream, &rows, pattern_bytes, &op));
+  op->dst.address = dst;
   op->pattern_bytes = (uint32_t)pattern_bytes;
-  op->rows.src.host = memcpy(op->pattern, pattern, pattern_bytes);
-  emd_status status = check_pattern_fits(&op->rows, dst, pattern_bytes);
-  if (status == EMD_OK) status = bind_device(op, &op->rows.dst, "dst", dst);
-  return emd__op_submit(&op->base, status);
+  memcpy(op->pattern, pattern, pattern_bytes);
+  return emd__op_submit(&op->base);
 }
 
 #define LINE(bytes) (&(emd_box){.width = (bytes), .height = 1, .depth = 1})
 
+static place device_at(emd_addr address) { return (place){address, false}; }
+static place host_at(const void *data) { return (place){(emd_addr)data, true}; }
+
 emd_status emd_copy(emd_stream stream, emd_addr dst, emd_addr src, uint64_t bytes) {
-  return EMD__CALL(copy(stream, dst, src, LINE(bytes)));
+  return EMD__CALL(copy(stream, device_at(dst), device_at(src), LINE(bytes), 0));
 }
 
 emd_status emd_write(emd_stream stream, emd_addr dst, const void *data, uint64_t data_bytes) {
-  return EMD__CALL(upload(stream, dst, LINE(data_bytes), data, data_bytes));
+  return EMD__CALL(copy(stream, device_at(dst), host_at(data), LINE(data_bytes), data_bytes));
 }
 
 emd_status emd_read(emd_stream stream, emd_addr src, void *out_data, uint64_t data_bytes) {
-  return EMD__CALL(download(stream, src, LINE(data_bytes), out_data, data_bytes));
+  return EMD__CALL(copy(stream, host_at(out_data), device_at(src), LINE(data_bytes), data_bytes));
 }
 
 emd_status emd_fill(emd_stream stream, emd_addr dst, uint64_t bytes, const void *pattern, uint64_t pattern_bytes) {
@@ -176,15 +207,15 @@ emd_status emd_fill(emd_stream stream, emd_addr dst, uint64_t bytes, const void 
 }
 
 emd_status emd_copy_box(emd_stream stream, emd_addr dst, emd_addr src, const emd_box *box) {
-  return EMD__CALL(copy(stream, dst, src, box));
+  return EMD__CALL(copy(stream, device_at(dst), device_at(src), box, 0));
 }
 
 emd_status emd_write_box(emd_stream stream, emd_addr dst, const emd_box *box, const void *data, uint64_t data_bytes) {
-  return EMD__CALL(upload(stream, dst, box, data, data_bytes));
+  return EMD__CALL(copy(stream, device_at(dst), host_at(data), box, data_bytes));
 }
 
 emd_status emd_read_box(emd_stream stream, emd_addr src, const emd_box *box, void *out_data, uint64_t data_bytes) {
-  return EMD__CALL(download(stream, src, box, out_data, data_bytes));
+  return EMD__CALL(copy(stream, host_at(out_data), device_at(src), box, data_bytes));
 }
 
 emd_status emd_fill_box(emd_stream stream, emd_addr dst, const emd_box *box, const void *pattern,

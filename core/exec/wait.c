@@ -7,6 +7,7 @@
 #include "exec/queue.h"
 #include "exec/schedule.h"
 #include "exec/workers.h"
+#include "graph/capture.h"
 
 #define SPIN_NS UINT64_C(30000)
 
@@ -104,8 +105,30 @@ emd_status emd__synchronize(emd__point *points, size_t count, uint64_t timeout_n
   return status == EMD_OK ? emd__faults_report() : status;
 }
 
+/* All of the device's streams, or only the default one and those that take turns with it. */
+static emd_status synchronize_streams(emd__device *device, bool takes_all, uint64_t timeout_ns) {
+  size_t count = 0;
+  EMD__EACH (emd__stream, stream, &device->busy_streams, in_busy_streams) count++;
+  emd__point few[8];
+  emd__point *const ends = count <= sizeof few / sizeof *few ? few : malloc(count * sizeof *ends);
+  if (!ends) return emd__fail_host("memory to wait for a device");
+
+  count = 0;
+  EMD__EACH (emd__stream, stream, &device->busy_streams, in_busy_streams)
+    if (takes_all || stream->is_blocking || stream == device->default_stream) ends[count++] = emd__point_latest(stream);
+  emd__schedule_arrange(ends, count);
+  const emd_status status = emd__synchronize(ends, count, timeout_ns);
+  if (ends != few) free(ends);
+  return status;
+}
+
 static emd_status synchronize_stream(emd_stream handle, uint64_t timeout_ns) {
   EMD__FIND(emd__stream, stream, handle);
+  if (stream->capture) return emd__capture_refuse(stream->capture, "wait for a capturing stream");
+  if (stream == stream->device->default_stream) {
+    EMD__TRY(emd__captures_permit_default_stream(stream->device));
+    if (stream->device->blocking_streams) return synchronize_streams(stream->device, false, timeout_ns);
+  }
   if (stream->seen_by_host == stream->submitted) return EMD_OK;
   emd__point end = emd__point_latest(stream);
   return emd__synchronize(&end, 1, timeout_ns);
@@ -113,20 +136,8 @@ static emd_status synchronize_stream(emd_stream handle, uint64_t timeout_ns) {
 
 static emd_status synchronize_device(emd_device handle, uint64_t timeout_ns) {
   EMD__FIND(emd__device, device, handle);
-  emd__link *const busy = &device->busy_streams;
-  size_t count = 0;
-  for (const emd__link *link = busy->next; link != busy; link = link->next) count++;
-  emd__point few[8];
-  emd__point *const ends = count <= sizeof few / sizeof *few ? few : malloc(count * sizeof *ends);
-  if (!ends) return emd__fail_host("memory to wait for a device");
-
-  emd__link *link = busy->next;
-  for (size_t i = 0; i < count; i++, link = link->next)
-    ends[i] = emd__point_latest(EMD__OWNER(link, emd__stream, in_busy_streams));
-  emd__schedule_arrange(ends, count);
-  const emd_status status = emd__synchronize(ends, count, timeout_ns);
-  if (ends != few) free(ends);
-  return status;
+  EMD__TRY(emd__captures_permit_device_wait(device));
+  return synchronize_streams(device, true, timeout_ns);
 }
 
 emd_status emd_stream_synchronize(emd_stream stream, uint64_t timeout_ns) {

@@ -1,4 +1,6 @@
 /* The built-in kernels as ops: what a launch checks, and what the L2 model is told. */
+#include <string.h>
+
 #include "base/types.h"
 #include "cache/l2.h"
 #include "exec/op.h"
@@ -18,14 +20,6 @@ typedef struct kernel {
   void (*feed_l2)(const builtin *op);
 } kernel;
 
-struct builtin {
-  emd__op base;
-  const kernel *kernel;
-  emd__work work;
-  uint64_t table_rows;
-  emd_type index_type;
-};
-
 /* An argument that is an array: `rows` of `row_length` elements. */
 typedef struct array {
   const char *role;
@@ -33,6 +27,16 @@ typedef struct array {
   emd_addr address;
   uint64_t rows, row_length;
 } array;
+
+struct builtin {
+  emd__op base;
+  const kernel *kernel;
+  emd__work work;
+  uint64_t table_rows;
+  emd_type index_type;
+  uint32_t array_count;
+  array arrays[MAX_SPANS];
+};
 
 /* ---- Running ---- */
 
@@ -98,8 +102,6 @@ static emd_status run(emd__op *base) {
   return EMD_OK;
 }
 
-static const emd__op_kind builtin_kind = {.run = run};
-
 /* ---- Launching ---- */
 
 /* The first array is the output. */
@@ -124,7 +126,10 @@ static emd_status check_apart(const builtin *op, const emd__span *input, const c
   return emd__fail(EMD_ERROR_INVALID_VALUE, "dst overlaps %s by %" PRIu64 " bytes", role, end - start);
 }
 
-static emd_status prepare(builtin *op, const array *arrays, uint32_t array_count) {
+static emd_status bind(emd__op *base) {
+  builtin *op = (builtin *)base;
+  const array *arrays = op->arrays;
+  const uint32_t array_count = op->array_count;
   const emd__spec *spec = &op->base.device->spec;
   if (!spec->cached_loads)
     return emd__fail(EMD_ERROR_NOT_SUPPORTED, "the built-in kernel %s needs cached loads, which this %s device lacks",
@@ -145,9 +150,9 @@ static emd_status prepare(builtin *op, const array *arrays, uint32_t array_count
 /* Fills in `*out_op` as for a kernel that reads and writes one element per item. */
 static emd_status create(emd_stream handle, const kernel *k, emd_type dst_type, emd_type src_type, uint64_t count,
                          builtin **out_op) {
-  EMD__FIND(emd__stream, stream, handle);
-  builtin *op = emd__op_create(stream, &builtin_kind, sizeof *op, MAX_SPANS);
-  if (!op) return EMD_ERROR_HOST_RESOURCES;
+  static const emd__op_kind kind = {EMD_NODE_KERNEL, .bind = bind, .run = run};
+  builtin *op;
+  EMD__TRY(emd__op_create(handle, &kind, sizeof *op, MAX_SPANS, &op));
   op->base.kernel_name = k->name;
   op->kernel = k;
   op->work.count = count;
@@ -160,7 +165,9 @@ static emd_status create(emd_stream handle, const kernel *k, emd_type dst_type, 
 }
 
 static emd_status submit(builtin *op, const array *arrays, uint32_t array_count) {
-  return emd__op_submit(&op->base, prepare(op, arrays, array_count));
+  op->array_count = array_count;
+  memcpy(op->arrays, arrays, array_count * sizeof *arrays);
+  return emd__op_submit(&op->base);
 }
 
 static emd_status check_scalar(emd_type type, const char *role) {

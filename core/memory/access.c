@@ -1,6 +1,7 @@
 #include "memory/access.h"
 
 #include "base/text.h"
+#include "memory/allocation.h"
 #include "memory/mapping.h"
 #include "observe/notice.h"
 
@@ -8,7 +9,8 @@ emd_access emd__access_of(const emd__region *region, const emd__device *device, 
   const bool is_copy = agent == EMD__BY_COPY_ENGINE;
   if (region->kind == EMD_MEMORY_PINNED || (is_copy && region->kind == EMD_MEMORY_DEVICE)) return EMD_ACCESS_READ_WRITE;
   const uint64_t devices = emd__device_bit(device) | (is_copy ? emd__device_bit(region->device) : 0);
-  if (region->writers & devices) return EMD_ACCESS_READ_WRITE;
+  const bool is_plain = region->kind == EMD_MEMORY_DEVICE && !((const emd__allocation *)region)->is_stream_ordered;
+  if ((region->writers | (is_plain ? region->device->peers : 0)) & devices) return EMD_ACCESS_READ_WRITE;
   return region->readers & devices ? EMD_ACCESS_READ : EMD_ACCESS_NONE;
 }
 

@@ -4,18 +4,12 @@
 
 #include "base/bits.h"
 #include "base/text.h"
+#include "graph/capture.h"
 #include "memory/arena.h"
 #include "memory/capacity.h"
 
-/* Unused host bytes after each window, so that the element past its end is never another allocation's. */
-#define RED_ZONE UINT64_C(64)
-
 static emd__range *pinned_pages;
 static uint64_t pinned_bytes;
-
-static uint64_t alignment_for(uint64_t bytes) {
-  return bytes <= EMD__SMALL_BYTES ? EMD__ALLOCATION_ALIGNMENT : EMD__GRANULE;
-}
 
 static void destroy_device_backing(emd__backing *backing) {
   emd__allocation *const allocation = EMD__OWNER(backing, emd__allocation, backing);
@@ -29,8 +23,8 @@ static emd_status back_with_device_memory(emd__allocation *allocation) {
   EMD__TRY(emd__memory_take(region->device, bytes));
   emd_status status = emd__addresses_take(region->device, bytes);
   if (status != EMD_OK) goto return_memory;
-  status = emd__arena_find(&emd__device_arena, emd__regions, bytes, alignment_for(bytes), &region->range.start);
-  if (status == EMD_OK) status = emd__slot_take(bytes + RED_ZONE, &allocation->slot);
+  status = emd__arena_find(&emd__device_arena, emd__regions, bytes, emd__alignment_for(bytes), &region->range.start);
+  if (status == EMD_OK) status = emd__slot_take(bytes + EMD__RED_ZONE, &allocation->slot);
   if (status != EMD_OK) goto return_addresses;
   allocation->backing = (emd__backing){allocation->slot.host, allocation->slot.bytes, 1, destroy_device_backing};
   region->readers = region->writers = emd__device_bit(region->device);
@@ -65,7 +59,7 @@ static emd_status back_with_pinned_memory(emd__allocation *allocation) {
                      EMD__SIZE(range->bytes), EMD__SIZE(host_bytes), EMD__SIZE(pinned_bytes));
   const bool is_huge = range->bytes > EMD__SMALL_BYTES;
   const uint64_t page = is_huge ? EMD__HUGE_PAGE : emd__os_page_bytes();
-  pages->bytes = emd__round_up(range->bytes + RED_ZONE, page);
+  pages->bytes = emd__round_up(range->bytes + EMD__RED_ZONE, page);
   EMD__TRY(emd__arena_find(&emd__pinned_arena, pinned_pages, pages->bytes, page, &pages->start));
   emd__ranges_insert(&pinned_pages, pages);
   if (is_huge) emd__os_prefer_huge_pages((void *)pages->start, pages->bytes);
@@ -75,43 +69,55 @@ static emd_status back_with_pinned_memory(emd__allocation *allocation) {
   return EMD_OK;
 }
 
-static emd_status allocate(emd_device handle, emd_memory_kind kind, uint64_t bytes, emd_addr *out_address) {
-  EMD__FIND(emd__device, device, handle);
-  EMD__REQUIRE(out_address);
-  if (bytes == 0) return emd__fail(EMD_ERROR_INVALID_VALUE, "the size is 0");
-  emd__allocation *const allocation = malloc(sizeof *allocation);
-  if (!allocation) return emd__fail_host("memory to record an allocation");
-  allocation->region = (emd__region){.range.bytes = bytes, .kind = kind, .device = device};
-  const emd_status status =
-      kind == EMD_MEMORY_PINNED ? back_with_pinned_memory(allocation) : back_with_device_memory(allocation);
-  if (status != EMD_OK) {
-    free(allocation);
-    return status;
-  }
-  /* Counted per device, so that a fresh device gives the same L2 counts whatever the process did before. */
-  allocation->cache_address = emd__round_up(device->next_cache_address, alignment_for(bytes));
-  device->next_cache_address = (allocation->cache_address + bytes) % EMD__ADDRESS_LIMIT;
-  emd__region_add(&allocation->region);
-  *out_address = allocation->region.range.start;
-  return EMD_OK;
+uint64_t emd__cache_addresses_take(emd__device *device, uint64_t bytes) {
+  const uint64_t start = emd__round_up(device->physical->next_cache_address, emd__alignment_for(bytes));
+  device->physical->next_cache_address = (start + bytes) % EMD__ADDRESS_LIMIT;
+  return start;
 }
 
-void emd__allocation_end(emd__region *region) {
-  emd__region_remove(region);
+static void give_back_plain(emd__allocation *allocation, __attribute__((unused)) const emd__point *after) {
+  const emd__region *const region = &allocation->region;
   if (region->kind == EMD_MEMORY_PINNED) {
     pinned_bytes -= region->range.bytes;
   } else {
     emd__addresses_return(region->device, region->range.bytes);
     emd__memory_return(region->device, region->range.bytes);
   }
-  emd__backing_release(&((emd__allocation *)region)->backing);
+}
+
+static emd_status allocate(emd_device handle, emd_memory_kind kind, uint64_t bytes, emd_addr *out_address) {
+  EMD__FIND(emd__device, device, handle);
+  EMD__REQUIRE(out_address);
+  if (bytes == 0) return emd__fail(EMD_ERROR_INVALID_VALUE, "the size is 0");
+  EMD__TRY(emd__captures_permit("allocate"));
+  emd__allocation *const allocation = malloc(sizeof *allocation);
+  if (!allocation) return emd__fail_host("memory to record an allocation");
+  *allocation =
+      (emd__allocation){.region = {.range.bytes = bytes, .kind = kind, .device = device}, .give_back = give_back_plain};
+  const emd_status status =
+      kind == EMD_MEMORY_PINNED ? back_with_pinned_memory(allocation) : back_with_device_memory(allocation);
+  if (status != EMD_OK) {
+    free(allocation);
+    return status;
+  }
+  allocation->cache_address = emd__cache_addresses_take(device, bytes);
+  emd__region_add(&allocation->region);
+  *out_address = allocation->region.range.start;
+  return EMD_OK;
+}
+
+void emd__allocation_end(emd__allocation *allocation, const emd__point *after) {
+  emd__region_remove(&allocation->region);
+  allocation->give_back(allocation, after);
+  emd__backing_release(&allocation->backing);
 }
 
 static emd_status free_allocation(emd_device handle, emd_addr address) {
   EMD__FIND(emd__device, device, handle);
   emd__region *region;
   EMD__TRY(emd__region_find_own(device, address, 1U << EMD_MEMORY_DEVICE | 1U << EMD_MEMORY_PINNED, &region));
-  emd__allocation_end(region);
+  EMD__TRY(emd__captures_permit("free"));
+  emd__allocation_end((emd__allocation *)region, &(emd__point){0});
   return EMD_OK;
 }
 

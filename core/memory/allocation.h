@@ -1,17 +1,33 @@
-/* Plain allocations of device and pinned memory. */
+/* Allocations of device and pinned memory: plain ones, which are made here, and the part that those of pools and graphs
+ * have in common with them. */
 #pragma once
 
+#include "exec/clock.h"
 #include "memory/region.h"
 #include "memory/slabs.h"
 
-typedef struct emd__allocation {
-  emd__region region;
-  emd__backing backing; /* the allocation is freed with it */
-  uint64_t cache_address;
-  union {
-    emd__slot slot;   /* of device memory */
-    emd__range pages; /* of pinned memory: taken in the arena until the backing goes */
-  };
-} emd__allocation;
+/* Unused host bytes after each window, so that the element past its end is never another allocation's. */
+#define EMD__RED_ZONE UINT64_C(64)
 
-void emd__allocation_end(emd__region *region);
+typedef struct emd__allocation emd__allocation;
+
+struct emd__allocation {
+  emd__region region;
+  emd__backing backing; /* starts with one reference, for the region; the allocation is freed with it */
+  uint64_t cache_address;
+  /* Gives the memory back to its source, for use after the point, or at once if that is empty. The allocation has just
+   * stopped being a region. It must not release the lock. */
+  void (*give_back)(emd__allocation *allocation, const emd__point *after);
+  const emd__object *pool;
+  bool is_stream_ordered;
+  union {
+    emd__slot slot;   /* of plain device memory */
+    emd__range pages; /* of plain pinned memory: taken in the arena until the backing goes */
+  };
+};
+
+void emd__allocation_end(emd__allocation *allocation, const emd__point *after);
+
+/* Cache addresses for new memory. They are counted per device, so that a fresh device gives the same L2 counts whatever
+ * the process did before. */
+uint64_t emd__cache_addresses_take(emd__device *device, uint64_t bytes);

@@ -8,6 +8,8 @@
 /* Below 16 TiB, they are clear of the ranges that vendors tell users to choose from. Elsewhere works too. */
 emd__arena emd__device_arena = {
     .wanted_start = 7 * EMD__TIB, .wanted_bytes = 8 * EMD__TIB, .protection = EMD__INACCESSIBLE, .gap = 512};
+emd__arena emd__reservation_arena = {
+    .wanted_start = EMD__TIB, .wanted_bytes = 3 * EMD__TIB, .protection = EMD__INACCESSIBLE, .gap = 512};
 emd__arena emd__pinned_arena = {
     .wanted_start = 5 * EMD__TIB, .wanted_bytes = EMD__TIB, .protection = EMD__READ_WRITE, .gap = 64};
 
@@ -17,11 +19,12 @@ static emd_status open_arena(emd__arena *arena) {
   char *pages;
   while (!(pages = emd__os_map(arena->wanted_start, bytes, arena->protection))) {
     if (bytes <= 4 * SMALLEST_ARENA) return emd__fail_host("addresses for emulated memory");
-    bytes /= 2;
+    bytes = emd__round_down(bytes / 2, EMD__HUGE_PAGE);
   }
   if (bytes < arena->wanted_bytes) {
-    emd__os_unmap(pages + bytes / 4, bytes - bytes / 4);
-    bytes /= 4;
+    const uint64_t kept = emd__round_down(bytes / 4, EMD__HUGE_PAGE);
+    emd__os_unmap(pages + kept, bytes - kept);
+    bytes = kept;
   }
   emd__os_keep_from_core_dumps(pages, bytes);
   arena->start = arena->cursor = (uint64_t)pages;
@@ -34,7 +37,8 @@ static uint64_t first_fit(const emd__arena *arena, emd__range *taken, uint64_t f
   for (;;) {
     const uint64_t address = emd__round_up(from + arena->gap, alignment), end = address + bytes + arena->gap;
     if (end > arena->end) return 0;
-    const emd__range *const obstacle = emd__ranges_overlap(taken, address - arena->gap, end);
+    const emd__range *obstacle = emd__ranges_overlap(taken, address - arena->gap, end);
+    if (!obstacle) obstacle = emd__ranges_overlap(arena->aside, address - arena->gap, end);
     if (!obstacle) return address;
     from = emd__range_end(obstacle);
   }
@@ -50,5 +54,11 @@ emd_status emd__arena_find(emd__arena *arena, emd__range *taken, uint64_t bytes,
                      EMD__SIZE(bytes), EMD__SIZE(arena->end - arena->start));
   arena->cursor = address + bytes;
   *out_address = address;
+  return EMD_OK;
+}
+
+emd_status emd__arena_set_aside(emd__arena *arena, emd__range *taken, uint64_t alignment, emd__range *range) {
+  EMD__TRY(emd__arena_find(arena, taken, range->bytes, alignment, &range->start));
+  emd__ranges_insert(&arena->aside, range);
   return EMD_OK;
 }

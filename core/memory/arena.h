@@ -11,10 +11,13 @@ typedef struct emd__arena {
   emd__protection protection;
   uint64_t gap;                /* left on both sides of everything, so that a small overrun lands in nothing */
   uint64_t start, end, cursor; /* 0 until first used */
+  emd__range *aside;
 } emd__arena;
 
-/* Device allocations and ordinary reservations. A host access to it crashes, as on hardware. */
+/* A host access to the first two crashes, as on hardware. Reservations are apart so that they cannot crowd out memory.
+ */
 extern emd__arena emd__device_arena;
+extern emd__arena emd__reservation_arena;
 extern emd__arena emd__pinned_arena;
 
 static inline bool emd__arena_has(const emd__arena *arena, uint64_t address) {
@@ -24,3 +27,10 @@ static inline bool emd__arena_has(const emd__arena *arena, uint64_t address) {
 /* Finds addresses that are clear of `taken`. `bytes` and `alignment` are at most EMD__ADDRESS_LIMIT. */
 emd_status emd__arena_find(emd__arena *arena, emd__range *taken, uint64_t bytes, uint64_t alignment,
                            uint64_t *out_address);
+
+/* Keeps `range->bytes` of addresses, and sets `range->start`, for a pool or a graph to place its own allocations in. */
+emd_status emd__arena_set_aside(emd__arena *arena, emd__range *taken, uint64_t alignment, emd__range *range);
+
+static inline void emd__arena_give_back(emd__arena *arena, const emd__range *range) {
+  emd__ranges_remove(&arena->aside, range);
+}

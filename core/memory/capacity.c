@@ -4,18 +4,16 @@
 #include "base/text.h"
 
 static uint64_t used_bytes(const emd__device *device) {
-  return device->page_bytes + emd__round_up(device->small_bytes, EMD__GRANULE);
+  return device->physical->page_bytes + emd__round_up(device->physical->small_bytes, EMD__GRANULE);
 }
 
 uint64_t emd__free_bytes(const emd__device *device) { return device->spec.memory_bytes - used_bytes(device); }
 
 static uint64_t *account_for(emd__device *device, uint64_t bytes) {
-  return bytes <= EMD__SMALL_BYTES ? &device->small_bytes : &device->page_bytes;
+  return bytes <= EMD__SMALL_BYTES ? &device->physical->small_bytes : &device->physical->page_bytes;
 }
 
-static uint64_t cost_of(uint64_t bytes) {
-  return emd__round_up(bytes, bytes <= EMD__SMALL_BYTES ? EMD__ALLOCATION_ALIGNMENT : EMD__GRANULE);
-}
+static uint64_t cost_of(uint64_t bytes) { return emd__round_up(bytes, emd__alignment_for(bytes)); }
 
 emd_status emd__memory_take(emd__device *device, uint64_t bytes) {
   if (bytes <= device->spec.memory_bytes) {
@@ -31,16 +29,16 @@ emd_status emd__memory_take(emd__device *device, uint64_t bytes) {
 void emd__memory_return(emd__device *device, uint64_t bytes) { *account_for(device, bytes) -= cost_of(bytes); }
 
 emd_status emd__addresses_take(emd__device *device, uint64_t bytes) {
-  const uint64_t left = device->spec.address_space_bytes - device->address_bytes;
+  const uint64_t left = device->spec.address_space_bytes - device->physical->address_bytes;
   if (bytes > left)
     return emd__fail(EMD_ERROR_OUT_OF_ADDRESSES,
                      "%s does not fit in the address space of device %" PRIu32 ", which has %s of %s free",
                      EMD__SIZE(bytes), device->ordinal, EMD__SIZE(left), EMD__SIZE(device->spec.address_space_bytes));
-  device->address_bytes += bytes;
+  device->physical->address_bytes += bytes;
   return EMD_OK;
 }
 
-void emd__addresses_return(emd__device *device, uint64_t bytes) { device->address_bytes -= bytes; }
+void emd__addresses_return(emd__device *device, uint64_t bytes) { device->physical->address_bytes -= bytes; }
 
 emd_status emd__check_granular(const char *role, uint64_t value) {
   if (value % EMD__GRANULE == 0) return EMD_OK;

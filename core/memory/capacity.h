@@ -8,6 +8,10 @@
 /* As on an H100, allocations up to this size share granules, and larger ones have whole granules to themselves. */
 #define EMD__SMALL_BYTES (EMD__GRANULE / 2)
 
+static inline uint64_t emd__alignment_for(uint64_t bytes) {
+  return bytes <= EMD__SMALL_BYTES ? EMD__ALLOCATION_ALIGNMENT : EMD__GRANULE;
+}
+
 uint64_t emd__free_bytes(const emd__device *device);
 
 emd_status emd__memory_take(emd__device *device, uint64_t bytes);

@@ -9,7 +9,8 @@
 #include "memory/reservation.h"
 #include "observe/notice.h"
 
-emd__range *emd__regions, *emd__mappings;
+emd__range *emd__regions, *emd__mappings, *emd__promised;
+bool emd__is_rehearsing;
 
 static emd__range **set_of(const emd__region *region) {
   return region->kind == EMD_MEMORY_MAPPED ? &emd__mappings : &emd__regions;
@@ -32,6 +33,8 @@ void emd__region_remove(emd__region *region) {
 }
 
 emd__region *emd__region_at(emd_addr address) {
+  emd__region *const promised = emd__is_rehearsing ? (emd__region *)emd__ranges_at(emd__promised, address) : NULL;
+  if (promised) return promised;
   emd__region *const region = (emd__region *)emd__ranges_at(emd__regions, address);
   if (!region || region->kind != EMD_MEMORY_RESERVED) return region;
   emd__region *const mapping = (emd__region *)emd__ranges_at(emd__mappings, address);
@@ -47,7 +50,7 @@ emd_status emd__region_find_own(const emd__device *device, emd_addr address, uns
   if (region->range.start != address)
     return emd__fail(EMD_ERROR_INVALID_ADDRESS, "the address is at offset %" PRIu64 " of %s, not at its start",
                      address - region->range.start, EMD__REGION(region));
-  if (region->device != device)
+  if (region->device->physical != device->physical)
     return emd__fail(EMD_ERROR_INVALID_ADDRESS, "%s does not belong to device %" PRIu32, EMD__REGION(region),
                      device->ordinal);
   *out_region = region;
@@ -68,15 +71,18 @@ void emd__regions_abandon(emd__device *device) {
     if (region->kind == EMD_MEMORY_RESERVED)
       emd__reservation_end(region);
     else
-      emd__allocation_end(region);
+      emd__allocation_end((emd__allocation *)region, &(emd__point){0});
   }
-  revoke_access(emd__regions, UINT64_C(1) << device->ordinal);
-  revoke_access(emd__mappings, UINT64_C(1) << device->ordinal);
+}
+
+void emd__regions_revoke(uint64_t device_bit) {
+  revoke_access(emd__regions, device_bit);
+  revoke_access(emd__mappings, device_bit);
 }
 
 bool emd__is_emulated_address(emd_addr address) {
   return emd__arena_has(&emd__device_arena, address) || emd__arena_has(&emd__pinned_arena, address) ||
-         emd__ranges_at(emd__regions, address);
+         emd__arena_has(&emd__reservation_arena, address) || emd__ranges_at(emd__regions, address);
 }
 
 emd_status emd__fail_no_memory(const char *role, emd_addr address) {
@@ -109,6 +115,10 @@ emd__region_text emd__format_region(const emd__region *region) {
 static emd_status get_info(emd_addr address, emd_pointer_info *out_info) {
   const emd__region *const region = emd__region_at(address);
   if (!region) return emd__fail_no_memory("the address", address);
+  const bool is_allocation = region->kind == EMD_MEMORY_DEVICE || region->kind == EMD_MEMORY_PINNED;
+  const emd__allocation *const allocation = is_allocation ? (const emd__allocation *)region : NULL;
+  const emd__range *const outer =
+      region->kind == EMD_MEMORY_MAPPED ? emd__ranges_at(emd__regions, address) : &region->range;
   const emd_pointer_info info = {
       .kind = region->kind,
       .base = region->range.start,
@@ -117,6 +127,11 @@ static emd_status get_info(emd_addr address, emd_pointer_info *out_info) {
       .device = region->device->object.handle,
       .block = region->kind == EMD_MEMORY_MAPPED ? ((const emd__mapping *)region)->block->object.handle : 0,
       .site = region->origin.site,
+      .tag = region->tag,
+      .pool = allocation && allocation->pool ? allocation->pool->handle : 0,
+      .is_stream_ordered = allocation && allocation->is_stream_ordered,
+      .reservation_base = outer->start,
+      .reservation_bytes = outer->bytes,
   };
   return emd__return_struct(out_info, &info, sizeof info);
 }

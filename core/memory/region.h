@@ -12,11 +12,17 @@ typedef struct emd__region {
   emd__device *device;
   emd__link on_device; /* unused by mappings, which go with their reservation */
   emd__origin origin;
+  uint64_t tag;
   uint64_t readers, writers; /* masks of emd__device_bit */
 } emd__region;
 
 /* Allocations and reservations; and the mappings, which lie inside the reservations. */
 extern emd__range *emd__regions, *emd__mappings;
+
+/* The addresses of allocation nodes, as allocations. Look-ups see them only while `emd__is_rehearsing`, which is when
+ * a node's work is being checked long before it runs. */
+extern emd__range *emd__promised;
+extern bool emd__is_rehearsing;
 
 /* Numbers the region and makes it findable. The caller has set its range, kind, device and access. */
 void emd__region_add(emd__region *region);
@@ -28,8 +34,9 @@ emd__region *emd__region_at(emd_addr address);
 /* The region of one of `kinds` (a mask of 1 << kind) that starts exactly at the address and belongs to the device. */
 emd_status emd__region_find_own(const emd__device *device, emd_addr address, unsigned kinds, emd__region **out_region);
 
-/* Ends the regions of a device that is being destroyed, and its access to all others. */
+/* For a device that is being destroyed: ends its regions, and its access to all others. */
 void emd__regions_abandon(emd__device *device);
+void emd__regions_revoke(uint64_t device_bit);
 
 /* Whether the address can only be emdev's, live or not. */
 bool emd__is_emulated_address(emd_addr address);

@@ -1,5 +1,6 @@
 #include "memory/reservation.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/bits.h"
@@ -11,10 +12,13 @@
 /* Larger reservations would crowd the arena. */
 #define MAX_ARENA_RESERVATION (256 * EMD__GIB)
 
+/* These spare each reservation a search through all the others. A release resets them. */
+static uint64_t arena_refused_bytes = MAX_ARENA_RESERVATION, overflow_cursor = EMD__ADDRESS_LIMIT;
+
 /* How much of a range, from its start, has to be claimed from the host. */
 static uint64_t claimed_bytes(emd_addr address, uint64_t bytes) {
   const bool is_in_arena =
-      emd__arena_has(&emd__device_arena, address) && emd__arena_has(&emd__device_arena, address + bytes - 1);
+      emd__arena_has(&emd__reservation_arena, address) && emd__arena_has(&emd__reservation_arena, address + bytes - 1);
   const uint64_t limit = emd__os_address_limit();
   return is_in_arena || address >= limit ? 0 : emd__min(bytes, limit - address);
 }
@@ -28,28 +32,36 @@ static emd_status place_at(emd_addr address, uint64_t bytes) {
     return emd__fail(EMD_ERROR_IN_USE, "%s at 0x%" PRIx64 " would overlap %s at 0x%" PRIx64, EMD__SIZE(bytes), address,
                      EMD__REGION(obstacle), obstacle->range.start);
   const uint64_t claim = claimed_bytes(address, bytes);
-  if (claim && !emd__os_claim(address, claim))
-    return emd__fail(EMD_ERROR_IN_USE, "the host process uses or withholds part of the %s at 0x%" PRIx64,
-                     EMD__SIZE(bytes), address);
-  return EMD_OK;
+  if (!claim || emd__os_claim(address, claim)) return EMD_OK;
+  /* A claim too large to fit anywhere says nothing of this place, except that no host has that much to spare. */
+  if (errno != EEXIST && claim < emd__os_address_limit() / 8) return emd__fail_host("addresses for a reservation");
+  return emd__fail(EMD_ERROR_IN_USE, "the host process uses part of the %s at 0x%" PRIx64, EMD__SIZE(bytes), address);
+}
+
+/* Downwards from `end`; 0 if nothing is free. */
+static emd_addr place_below(uint64_t end, uint64_t bytes, uint64_t alignment) {
+  while (end > bytes) {
+    const emd_addr address = emd__round_down(end - bytes, alignment);
+    const emd__range *const obstacle = emd__ranges_overlap(emd__regions, address, address + bytes);
+    if (address && !obstacle && place_at(address, bytes) == EMD_OK) return address;
+    end = obstacle ? obstacle->start : emd__round_down(address + bytes - 1, EMD__TIB);
+  }
+  return 0;
 }
 
 static emd_status place_anywhere(uint64_t bytes, uint64_t alignment, emd_addr *out_address) {
-  if (emd__max(bytes, alignment) <= MAX_ARENA_RESERVATION &&
-      emd__arena_find(&emd__device_arena, emd__regions, bytes, alignment, out_address) == EMD_OK)
-    return EMD_OK;
-  /* From the top down, where most hosts have no addresses to lose. */
-  for (uint64_t end = EMD__ADDRESS_LIMIT; end > bytes;) {
-    const emd_addr address = emd__round_down(end - bytes, alignment);
-    if (address && place_at(address, bytes) == EMD_OK) {
-      *out_address = address;
-      return EMD_OK;
-    }
-    const emd__range *const obstacle = emd__ranges_overlap(emd__regions, address, address + bytes);
-    end = obstacle ? obstacle->start : emd__round_down(address + bytes - 1, EMD__TIB);
+  if (emd__max(bytes, alignment) < arena_refused_bytes) {
+    if (emd__arena_find(&emd__reservation_arena, emd__regions, bytes, alignment, out_address) == EMD_OK) return EMD_OK;
+    arena_refused_bytes = emd__max(bytes, alignment);
   }
-  return emd__fail(EMD_ERROR_OUT_OF_ADDRESSES, "no run of %s is free below %s", EMD__SIZE(bytes),
-                   EMD__SIZE(EMD__ADDRESS_LIMIT));
+  /* From the top down, where most hosts have no addresses to lose. */
+  emd_addr address = place_below(overflow_cursor, bytes, alignment);
+  if (!address) address = place_below(EMD__ADDRESS_LIMIT, bytes, alignment);
+  if (!address)
+    return emd__fail(EMD_ERROR_OUT_OF_ADDRESSES, "no run of %s is free below %s", EMD__SIZE(bytes),
+                     EMD__SIZE(EMD__ADDRESS_LIMIT));
+  *out_address = overflow_cursor = address;
+  return EMD_OK;
 }
 
 static emd_status check_placement(uint64_t bytes, uint64_t alignment, emd_addr at) {
@@ -91,6 +103,8 @@ void emd__reservation_end(emd__region *reservation) {
   emd__region_remove(reservation);
   const uint64_t claim = claimed_bytes(reservation->range.start, reservation->range.bytes);
   if (claim) emd__os_unmap((void *)reservation->range.start, claim);
+  if (emd__arena_has(&emd__reservation_arena, reservation->range.start)) arena_refused_bytes = MAX_ARENA_RESERVATION;
+  overflow_cursor = emd__max(overflow_cursor, emd__range_end(&reservation->range));
   emd__addresses_return(reservation->device, reservation->range.bytes);
   free(reservation);
 }

@@ -1,5 +1,6 @@
 #include "memory/span.h"
 
+#include "exec/ordered.h"
 #include "memory/access.h"
 #include "memory/allocation.h"
 #include "memory/arena.h"
@@ -7,7 +8,7 @@
 
 /* Cache addresses: a device's allocations count up from 0, and those of other devices have an ordinal above bit 48.
  * Mappings keep their own address, except that the arena, wherever the host put it, counts as being here. */
-#define ARENA_CACHE_ADDRESS (7 * EMD__TIB)
+#define ARENA_CACHE_ADDRESS (emd__reservation_arena.wanted_start)
 
 static emd_status check_access(const emd__region *region, const emd__device *device, emd__agent agent, const char *role,
                                emd_access wanted) {
@@ -21,13 +22,13 @@ static emd_status translate(emd__region *region, const emd__device *device, emd_
   span->region_id = region->id;
   span->kind = region->kind;
   if (region->kind == EMD_MEMORY_MAPPED) {
-    const bool is_in_arena = emd__arena_has(&emd__device_arena, span->address);
-    span->cache_address = span->address + (is_in_arena ? ARENA_CACHE_ADDRESS - emd__device_arena.start : 0);
+    const bool is_in_arena = emd__arena_has(&emd__reservation_arena, span->address);
+    span->cache_address = span->address + (is_in_arena ? ARENA_CACHE_ADDRESS - emd__reservation_arena.start : 0);
     return emd__mappings_lease(span);
   }
   emd__allocation *const allocation = (emd__allocation *)region;
   const uint64_t offset = span->address - region->range.start;
-  const uint64_t peer = region->device == device ? 0 : region->device->ordinal + 1;
+  const uint64_t peer = region->device->physical == device->physical ? 0 : region->device->ordinal + 1;
   span->cache_address = allocation->cache_address + offset + peer * EMD__ADDRESS_LIMIT;
   span->host = allocation->backing.host + offset;
   span->backing = &allocation->backing;
@@ -67,14 +68,24 @@ static const emd__region *last_with_same_access(const emd__region *region, const
   return region;
 }
 
-emd_status emd__span_acquire_around(const emd__device *device, const char *role, emd_addr address,
-                                    emd__span *out_span) {
+static emd_status acquire_around(emd__region *region, const emd__device *device, const char *role, emd_addr address,
+                                 emd__span *out_span) {
   *out_span = (emd__span){0};
-  emd__region *const region = emd__region_at(address);
   if (!region || region->kind == EMD_MEMORY_RESERVED) return emd__fail_no_memory(role, address);
   EMD__TRY(check_access(region, device, EMD__BY_KERNEL, role, EMD_ACCESS_READ));
   out_span->address = last_with_same_access(region, device, false)->range.start;
   out_span->bytes = emd__range_end(&last_with_same_access(region, device, true)->range) - out_span->address;
   out_span->access = emd__access_of(region, device, EMD__BY_KERNEL);
   return translate(region, device, out_span);
+}
+
+emd_status emd__span_acquire_around(const emd__device *device, const char *role, emd_addr address,
+                                    emd__span *out_span) {
+  return acquire_around(emd__region_at(address), device, role, address, out_span);
+}
+
+emd_status emd__span_acquire_running(const emd__device *device, const char *role, emd_addr address,
+                                     emd__span *out_span) {
+  emd__region *const dying = emd__dying_at(address);
+  return acquire_around(dying ? dying : emd__region_at(address), device, role, address, out_span);
 }

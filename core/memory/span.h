@@ -40,6 +40,10 @@ emd_status emd__span_acquire(const emd__device *device, emd__agent agent, const 
  * then the span's access. */
 emd_status emd__span_acquire_around(const emd__device *device, const char *role, emd_addr address, emd__span *out_span);
 
+/* The same for a kernel that is running, to which memory freed later in stream order is still there. */
+emd_status emd__span_acquire_running(const emd__device *device, const char *role, emd_addr address,
+                                     emd__span *out_span);
+
 static inline void emd__span_release(const emd__span *span) {
   if (span->backing) emd__backing_release(span->backing);
 }

@@ -46,41 +46,56 @@ static emd_status translate_pointer(emd__launch *launch, uint32_t index) {
   return EMD_OK;
 }
 
-static emd_status prepare(emd__launch *launch, const void *arguments, uint64_t argument_bytes) {
+static emd_status check_grid(const emd__launch *launch) {
   const emd__spec *spec = &launch->op.device->spec;
-  const emd__signature *signature = &launch->kernel->callee.signature;
   EMD__TRY(check_extent("grid", launch->grid, spec->max_grid, spec->max_grid_blocks, "blocks"));
-  EMD__TRY(check_extent("block", launch->block, spec->max_block, spec->max_block_threads, "threads"));
-  if (argument_bytes < signature->used_bytes || argument_bytes > signature->bytes)
-    return emd__fail(EMD_ERROR_INVALID_VALUE, "%s takes %u bytes of arguments, not %" PRIu64, launch->kernel->name,
-                     signature->bytes, argument_bytes);
-  if (!signature->count) return EMD_OK;
-  EMD__REQUIRE(arguments);
-  memcpy(launch->arguments, arguments, signature->used_bytes);
+  return check_extent("block", launch->block, spec->max_block, spec->max_block_threads, "threads");
+}
+
+static emd_status bind(emd__op *op) {
+  emd__launch *launch = (emd__launch *)op;
+  const emd__signature *signature = &launch->kernel->callee.signature;
+  EMD__TRY(check_grid(launch));
   for (uint32_t i = 0; i < signature->count; i++)
     if (signature->parameters[i].kind == EMD_PARAMETER_POINTER) EMD__TRY(translate_pointer(launch, i));
   return EMD_OK;
 }
 
 static emd_status run(emd__op *op) { return emd__grid_run((emd__launch *)op); }
-static void dispose(emd__op *op) { emd__kernel_release(((emd__launch *)op)->kernel); }
-static const emd__op_kind launch_kind = {run, dispose};
+static void release_kernel(emd__op *op) { emd__kernel_release(((emd__launch *)op)->kernel); }
+static void retain_kernel(emd__op *op) { ((emd__launch *)op)->kernel->references++; }
 
-static emd_status submit(emd_stream stream_handle, emd_kernel kernel_handle, emd_dim3 grid, emd_dim3 block,
+static void describe(const emd__op *op, emd_node_info *info) {
+  const emd__launch *launch = (const emd__launch *)op;
+  info->kernel = launch->kernel->object.handle;
+  info->grid = launch->grid;
+  info->block = launch->block;
+  info->data = launch->arguments;
+  info->data_bytes = launch->kernel->callee.signature.used_bytes;
+}
+
+static emd_status submit(emd_stream stream, emd_kernel kernel_handle, emd_dim3 grid, emd_dim3 block,
                          const void *arguments, uint64_t argument_bytes) {
-  EMD__FIND(emd__stream, stream, stream_handle);
+  static const emd__op_kind kind = {EMD_NODE_KERNEL, bind, NULL, run, release_kernel, retain_kernel, describe};
   EMD__FIND(emd__kernel, kernel, kernel_handle);
   const emd__signature *signature = &kernel->callee.signature;
+  if (argument_bytes < signature->used_bytes || argument_bytes > signature->bytes)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "%s takes %u bytes of arguments, not %" PRIu64, kernel->name,
+                     signature->bytes, argument_bytes);
+  if (signature->count) EMD__REQUIRE(arguments);
   const size_t bytes = sizeof(emd__launch) + (signature->used_bytes + 7) / 8 * sizeof(uint64_t);
-  emd__launch *launch = emd__op_create(stream, &launch_kind, bytes, signature->count);
-  if (!launch) return EMD_ERROR_HOST_RESOURCES;
-  kernel->references++;
+  emd__launch *launch;
+  EMD__TRY(emd__op_create(stream, &kind, bytes, signature->count, &launch));
   launch->kernel = kernel;
+  retain_kernel(&launch->op);
   launch->grid = grid;
   launch->block = block;
   launch->op.weight = EMD__USER_KERNEL;
   launch->op.kernel_name = kernel->name;
-  return emd__op_submit(&launch->op, prepare(launch, arguments, argument_bytes));
+  if (signature->count) memcpy(launch->arguments, arguments, signature->used_bytes);
+  /* A capture binds nothing, but hardware refuses a bad grid there too. */
+  const emd_status fits = launch->op.stream && emd__op_is_for_graph(&launch->op) ? check_grid(launch) : EMD_OK;
+  return fits == EMD_OK ? emd__op_submit(&launch->op) : emd__op_discard(&launch->op, fits);
 }
 
 emd_status emd_launch(emd_stream stream, emd_kernel kernel, emd_dim3 grid, emd_dim3 block, const void *arguments,

@@ -52,7 +52,7 @@ static emd_status look_up(emd__span_cache *cache, const emd__device *device, emd
   EMD__TRY(make_room(cache));
   slot entry;
   emd__lock();
-  EMD__TRY(emd__leave(emd__span_acquire_around(device, "the address", address, &entry.span)));
+  EMD__TRY(emd__leave(emd__span_acquire_running(device, "the address", address, &entry.span)));
   const int size_log = 64 - __builtin_clzll((entry.span.bytes - 1) | 511);
   entry.hash = hash_granule(address, size_log);
   cache->sizes_in_use |= UINT64_C(1) << size_log;

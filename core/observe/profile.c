@@ -63,7 +63,7 @@ static bool make_room(profiler *running) {
 static void hear_launch(emd__listener *listener, const emd__notice *notice) {
   profiler *const running = EMD__OWNER(listener, profiler, listener);
   emd__op *const op = notice->op;
-  if (!op->kernel_name || op->device != running->device) return;
+  if (!op->kernel_name || op->device->physical != running->device->physical) return;
   record *const entry = make_room(running) ? malloc(sizeof *entry + strlen(op->kernel_name) + 1) : NULL;
   op->l2 = entry ? emd__l2_feed_open(running->l2, take_counts, entry) : NULL;
   if (!op->l2) {

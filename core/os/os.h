@@ -25,7 +25,7 @@ uint64_t emd__os_address_limit(void);
 /* Sparse, zeroed, private pages that start on a huge page: at `hint` if that is free. NULL on failure. */
 void *emd__os_map(uint64_t hint, uint64_t bytes, emd__protection protection);
 
-/* Takes exactly these addresses, inaccessibly, unless the host uses any of them. */
+/* Takes exactly these addresses, inaccessibly, or fails with EEXIST if the host uses any of them. */
 bool emd__os_claim(uint64_t address, uint64_t bytes);
 
 void emd__os_unmap(void *pages, uint64_t bytes);
@@ -62,7 +62,6 @@ typedef pthread_cond_t emd__condition;
 #define EMD__NEVER UINT64_MAX
 
 static inline void emd__mutex_lock(emd__mutex *mutex) { pthread_mutex_lock(mutex); }
-static inline bool emd__mutex_try_lock(emd__mutex *mutex) { return pthread_mutex_trylock(mutex) == 0; }
 static inline void emd__mutex_unlock(emd__mutex *mutex) { pthread_mutex_unlock(mutex); }
 static inline void emd__condition_signal(emd__condition *condition) { pthread_cond_signal(condition); }
 static inline void emd__condition_broadcast(emd__condition *condition) { pthread_cond_broadcast(condition); }
@@ -71,6 +70,9 @@ static inline void emd__condition_broadcast(emd__condition *condition) { pthread
 void emd__condition_wait(emd__condition *condition, emd__mutex *mutex, uint64_t deadline_ns);
 
 uint64_t emd__os_now_ns(void);
+
+/* For less than a second. */
+void emd__os_sleep(uint64_t ns);
 
 /* One step of a spin loop. */
 static inline void emd__os_relax(void) {

@@ -38,7 +38,9 @@ bool emd__os_claim(uint64_t address, uint64_t bytes) {
   /* A hint rather than MAP_FIXED_NOREPLACE, which old kernels and ThreadSanitizer quietly turn into one. */
   void *const pages = mmap((void *)address, bytes, PROT_NONE, SPARSE, -1, 0);
   if (pages == (void *)address) return true;
-  if (pages != MAP_FAILED) munmap(pages, bytes);
+  if (pages == MAP_FAILED) return false;
+  munmap(pages, bytes);
+  errno = EEXIST;
   return false;
 }
 

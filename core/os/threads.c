@@ -15,6 +15,8 @@ uint64_t emd__os_now_ns(void) {
   return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
+void emd__os_sleep(uint64_t ns) { nanosleep(&(struct timespec){.tv_nsec = (long)ns}, NULL); }
+
 void emd__condition_wait(emd__condition *condition, emd__mutex *mutex, uint64_t deadline_ns) {
   const struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND), (long)(deadline_ns % NS_PER_SECOND)};
   /* NOLINTBEGIN(bugprone-spuriously-wake-up-functions): callers loop */

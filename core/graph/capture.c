@@ -1,0 +1,352 @@
+#include "graph/capture.h"
+
+#include <stdlib.h>
+
+#include "exec/stream.h"
+#include "graph/promise.h"
+
+struct emd__capture {
+  uint64_t id;
+  emd_capture_state state; /* EMD_CAPTURE_NONE once it has ended */
+  emd_capture_mode mode;
+  const void *thread;
+  emd__graph *graph;
+  bool owns_graph;
+  emd__link streams; /* the first began it */
+  emd__link in_captures;
+  uint64_t references; /* one until it ends, and one per record */
+};
+
+static emd__link captures = {&captures, &captures};
+
+/* Its address also stands for the thread. */
+static EMD__THREAD_LOCAL emd_capture_mode thread_mode;
+
+#define spoil(capture, status, ...) ((capture)->state = EMD_CAPTURE_INVALIDATED, emd__fail(status, __VA_ARGS__))
+
+static emd__stream *origin_of(const emd__capture *capture) {
+  return EMD__OWNER(capture->streams.next, emd__stream, in_capture);
+}
+
+static emd_status check_active(const emd__capture *capture) {
+  if (capture->state == EMD_CAPTURE_ACTIVE) return EMD_OK;
+  return emd__fail(EMD_ERROR_CAPTURE_INVALIDATED, "an earlier error spoiled the capture; end it");
+}
+
+/* ---- Members ---- */
+
+static void release_capture(emd__capture *capture) {
+  if (--capture->references == 0) free(capture);
+}
+
+static void join(emd__capture *capture, emd__stream *stream) {
+  stream->capture = capture;
+  emd__list_append(&capture->streams, &stream->in_capture);
+}
+
+static void leave(emd__stream *stream) {
+  stream->capture = NULL;
+  emd__link_remove(&stream->in_capture);
+  emd__frontier_clear(&stream->frontier);
+}
+
+static void finish(emd__capture *capture, bool has_succeeded) {
+  EMD__EACH (emd__stream, stream, &capture->streams, in_capture) leave(stream);
+  if (capture->graph) capture->graph->capture = NULL;
+  if (capture->graph && capture->owns_graph && !has_succeeded) emd__graph_destroy(capture->graph);
+  capture->state = EMD_CAPTURE_NONE;
+  emd__link_remove(&capture->in_captures);
+  release_capture(capture);
+}
+
+void emd__capture_lose_stream(emd__stream *stream) {
+  if (stream == origin_of(stream->capture))
+    finish(stream->capture, false);
+  else
+    leave(stream);
+}
+
+void emd__capture_lose_graph(emd__capture *capture) {
+  capture->graph = NULL;
+  capture->state = EMD_CAPTURE_INVALIDATED;
+}
+
+/* ---- Work ---- */
+
+/* Users may have destroyed nodes of the frontier. */
+static emd_status prepare_frontier(emd__stream *stream) {
+  EMD__TRY(check_active(stream->capture));
+  return emd__frontier_set(&stream->frontier, &stream->frontier, NULL);
+}
+
+static void advance(emd__stream *stream, const emd__node *node) {
+  stream->frontier.nodes[0] = node->object.handle;
+  stream->frontier.count = 1;
+}
+
+emd_status emd__capture_work(emd__op *op) {
+  emd__stream *const stream = op->stream;
+  emd__node *node;
+  emd_status status = prepare_frontier(stream);
+  if (status == EMD_OK)
+    status =
+        emd__graph_add(stream->capture->graph, stream->frontier.nodes, stream->frontier.count, stream->device, &node);
+  if (status != EMD_OK) return emd__op_discard(op, status);
+  emd__node_set_work(node, op);
+  advance(stream, node);
+  return EMD_OK;
+}
+
+emd_status emd__capture_alloc(emd__stream *stream, emd__device *device, uint64_t peers, uint64_t bytes,
+                              emd_addr *out_address) {
+  EMD__TRY(prepare_frontier(stream));
+  emd_device handles[EMD_MAX_DEVICES];
+  const uint32_t count = emd__devices_in(peers & ~emd__device_bit(device), handles);
+  emd__node *node;
+  EMD__TRY(emd__graph_add_alloc(stream->capture->graph, stream->frontier.nodes, stream->frontier.count, device, bytes,
+                                handles, count, &node));
+  advance(stream, node);
+  *out_address = node->promise->address;
+  return EMD_OK;
+}
+
+emd_status emd__capture_free(emd__stream *stream, emd_addr address) {
+  EMD__TRY(prepare_frontier(stream));
+  emd__node *node;
+  EMD__TRY(emd__graph_add_free(stream->capture->graph, stream->frontier.nodes, stream->frontier.count, address, &node));
+  advance(stream, node);
+  return EMD_OK;
+}
+
+/* ---- Events ---- */
+
+emd_status emd__capture_record(emd__stream *stream, emd__captured_record *record) {
+  EMD__TRY(check_active(stream->capture));
+  EMD__TRY(emd__frontier_set(&record->frontier, &stream->frontier, NULL));
+  stream->capture->references++;
+  if (record->capture) release_capture(record->capture);
+  record->capture = stream->capture;
+  return EMD_OK;
+}
+
+void emd__captured_record_clear(emd__captured_record *record) {
+  if (!record->capture) return;
+  release_capture(record->capture);
+  record->capture = NULL;
+  emd__frontier_clear(&record->frontier);
+}
+
+emd_status emd__captured_record_refuse(const emd__captured_record *record) {
+  if (record->capture->state == EMD_CAPTURE_NONE)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "the event's latest record is in a capture that has ended");
+  return spoil(record->capture, EMD_ERROR_CAPTURED_EVENT, "the event's latest record is in a capture, and has no time");
+}
+
+emd_status emd__capture_wait(emd__stream *stream, const emd__captured_record *record, bool has_ordinary_record) {
+  emd__capture *const ours = stream->capture, *const theirs = record->capture;
+  if (ours) EMD__TRY(check_active(ours));
+  if (ours && has_ordinary_record)
+    return spoil(ours, EMD_ERROR_CAPTURE_ISOLATION, "a capturing stream cannot wait for an event recorded outside it");
+  if (!theirs) return EMD_OK;
+  if (theirs->state == EMD_CAPTURE_NONE) return emd__captured_record_refuse(record);
+  EMD__TRY(check_active(theirs));
+  if (ours && ours != theirs) {
+    theirs->state = EMD_CAPTURE_INVALIDATED;
+    return spoil(ours, EMD_ERROR_CAPTURE_MERGE, "the event belongs to another capture");
+  }
+  if (stream == stream->device->default_stream)
+    return spoil(theirs, EMD_ERROR_CAPTURE_IMPLICIT, "a default stream cannot join a capture");
+  EMD__TRY(emd__frontier_set(&stream->frontier, &stream->frontier, &record->frontier));
+  if (!ours) join(theirs, stream);
+  return EMD_OK;
+}
+
+/* ---- Refusals ---- */
+
+emd_status emd__capture_refuse(emd__capture *capture, const char *action) {
+  return spoil(capture, EMD_ERROR_CAPTURE_UNSUPPORTED, "cannot %s", action);
+}
+
+emd_status emd__captures_permit(const char *action) {
+  emd_status status = EMD_OK;
+  EMD__EACH (emd__capture, capture, &captures, in_captures) {
+    const bool is_heeded = capture->thread == &thread_mode
+                               ? capture->mode != EMD_CAPTURE_RELAXED && thread_mode != EMD_CAPTURE_RELAXED
+                               : capture->mode == EMD_CAPTURE_GLOBAL && thread_mode == EMD_CAPTURE_GLOBAL;
+    if (is_heeded)
+      status = spoil(capture, EMD_ERROR_CAPTURE_UNSUPPORTED,
+                     "cannot %s while stream %" PRIu64 " is capturing, unless the capture is relaxed", action,
+                     origin_of(capture)->id);
+  }
+  return status;
+}
+
+static emd_status permit_wait(const emd__device *device, bool is_for_blocking_streams, emd_status refusal,
+                              const char *action) {
+  emd_status status = EMD_OK;
+  EMD__EACH (emd__capture, capture, &captures, in_captures)
+    EMD__EACH (emd__stream, stream, &capture->streams, in_capture)
+      if (stream->device == device && (stream->is_blocking || !is_for_blocking_streams))
+        status = spoil(capture, refusal, "cannot %s while stream %" PRIu64 " is capturing", action, stream->id);
+  return status;
+}
+
+emd_status emd__captures_permit_default_stream(const emd__device *device) {
+  return permit_wait(device, true, EMD_ERROR_CAPTURE_IMPLICIT, "use the default stream");
+}
+
+emd_status emd__captures_permit_device_wait(const emd__device *device) {
+  return permit_wait(device, false, EMD_ERROR_CAPTURE_UNSUPPORTED, "wait for the device");
+}
+
+/* ---- Beginning and ending ---- */
+
+static emd_status check_mode(emd_capture_mode mode) {
+  if ((unsigned)mode <= EMD_CAPTURE_RELAXED) return EMD_OK;
+  return emd__fail(EMD_ERROR_INVALID_VALUE, "%d is not an emd_capture_mode", (int)mode);
+}
+
+static emd_status begin(emd_stream handle, emd_capture_mode mode, emd_graph graph_handle, const emd_node *after,
+                        uint64_t after_count) {
+  static uint64_t latest_id;
+  EMD__FIND(emd__stream, stream, handle);
+  EMD__TRY(check_mode(mode));
+  if (stream == stream->device->default_stream)
+    return emd__fail(EMD_ERROR_CAPTURE_UNSUPPORTED, "a default stream cannot capture");
+  emd__graph *graph = graph_handle ? emd__object_find(graph_handle, &emd__graph_class) : NULL;
+  if (graph_handle && !graph) return EMD_ERROR_INVALID_HANDLE;
+  if (stream->capture || (graph && graph->capture))
+    return emd__fail(EMD_ERROR_WRONG_STATE, "the %s is already in a capture", stream->capture ? "stream" : "graph");
+  EMD__TRY(emd__graph_check_nodes(graph, after, after_count));
+  EMD__TRY(emd__frontier_set(&stream->frontier, &(emd__frontier){(emd_node *)after, after_count}, NULL));
+
+  emd__capture *const capture = malloc(sizeof *capture);
+  const emd_status status = !capture ? emd__fail_host("memory for a capture")
+                            : graph  ? EMD_OK
+                                     : emd__graph_create(0, &graph);
+  if (status != EMD_OK) {
+    free(capture);
+    emd__frontier_clear(&stream->frontier);
+    return status;
+  }
+  *capture = (emd__capture){++latest_id, EMD_CAPTURE_ACTIVE, mode, &thread_mode, graph, !graph_handle, .references = 1};
+  graph->capture = capture;
+  emd__link_init(&capture->streams);
+  emd__list_append(&captures, &capture->in_captures);
+  join(capture, stream);
+  return EMD_OK;
+}
+
+/* Marks the frontier and all before it, with `twin` as the link of the stack. */
+static uint64_t mark_ancestors(const emd__frontier *frontier) {
+  const uint64_t mark = emd__new_mark();
+  emd__node *stack = NULL;
+  for (uint64_t i = 0; i < frontier->count; i++) {
+    emd__node *const node = (emd__node *)emd__object_named(frontier->nodes[i]);
+    if (!node || !emd__node_visit(node, mark)) continue;
+    node->twin = stack;
+    stack = node;
+  }
+  while (stack) {
+    emd__node *const node = stack;
+    stack = node->twin;
+    EMD__EACH_INCOMING (edge, node) {
+      if (!emd__node_visit(edge->from, mark)) continue;
+      edge->from->twin = stack;
+      stack = edge->from;
+    }
+  }
+  return mark;
+}
+
+static emd_status check_joined(emd__capture *capture) {
+  const uint64_t mark = mark_ancestors(&origin_of(capture)->frontier);
+  EMD__EACH (emd__stream, stream, &capture->streams, in_capture) {
+    for (uint64_t i = 0; i < stream->frontier.count; i++) {
+      const emd__node *const node = (emd__node *)emd__object_named(stream->frontier.nodes[i]);
+      if (node && node->mark != mark)
+        return emd__fail(EMD_ERROR_CAPTURE_UNJOINED,
+                         "stream %" PRIu64 " has captured work that stream %" PRIu64 " never waited for", stream->id,
+                         origin_of(capture)->id);
+    }
+  }
+  return EMD_OK;
+}
+
+static emd_status find_capturing(emd_stream handle, emd__stream **out_stream) {
+  EMD__FIND(emd__stream, stream, handle);
+  *out_stream = stream;
+  return stream->capture ? EMD_OK : emd__fail(EMD_ERROR_WRONG_STATE, "the stream is not capturing");
+}
+
+static emd_status end(emd_stream handle, emd_graph *out_graph) {
+  EMD__REQUIRE(out_graph);
+  emd__stream *stream;
+  EMD__TRY(find_capturing(handle, &stream));
+  emd__capture *const capture = stream->capture;
+  if (stream != origin_of(capture))
+    return spoil(capture, EMD_ERROR_CAPTURE_UNMATCHED, "the capture began on stream %" PRIu64, origin_of(capture)->id);
+  emd_status status = capture->mode == EMD_CAPTURE_RELAXED || capture->thread == &thread_mode
+                          ? check_active(capture)
+                          : emd__fail(EMD_ERROR_CAPTURE_WRONG_THREAD, "another thread began the capture");
+  if (status == EMD_OK) status = check_joined(capture);
+  if (status == EMD_OK) *out_graph = capture->graph->object.handle;
+  finish(capture, status == EMD_OK);
+  return status;
+}
+
+static emd_status get_info(emd_stream handle, emd_capture_info *out_info) {
+  EMD__FIND(emd__stream, stream, handle);
+  const emd__capture *const capture = stream->capture;
+  emd_capture_info info = {0};
+  if (capture)
+    info = (emd_capture_info){0, capture->state, capture->id, capture->graph ? capture->graph->object.handle : 0};
+  return emd__return_struct(out_info, &info, sizeof info);
+}
+
+static emd_status get_frontier(emd_stream handle, uint64_t capacity, emd_node *out_nodes, uint64_t *out_count) {
+  EMD__REQUIRE(out_count);
+  if (capacity) EMD__REQUIRE(out_nodes);
+  emd__stream *stream;
+  EMD__TRY(find_capturing(handle, &stream));
+  EMD__TRY(prepare_frontier(stream));
+  for (uint64_t i = 0; i < capacity && i < stream->frontier.count; i++) out_nodes[i] = stream->frontier.nodes[i];
+  *out_count = stream->frontier.count;
+  return EMD_OK;
+}
+
+static emd_status set_frontier(emd_stream handle, const emd_node *after, uint64_t after_count, bool adds) {
+  emd__stream *stream;
+  EMD__TRY(find_capturing(handle, &stream));
+  EMD__TRY(check_active(stream->capture));
+  EMD__TRY(emd__graph_check_nodes(stream->capture->graph, after, after_count));
+  const emd__frontier given = {(emd_node *)after, after_count};
+  return emd__frontier_set(&stream->frontier, adds ? &stream->frontier : &given, &given);
+}
+
+emd_status emd_capture_begin(emd_stream stream, emd_capture_mode mode, emd_graph graph, const emd_node *after,
+                             uint64_t after_count) {
+  return EMD__CALL(begin(stream, mode, graph, after, after_count));
+}
+
+emd_status emd_capture_end(emd_stream stream, emd_graph *out_graph) { return EMD__CALL(end(stream, out_graph)); }
+
+emd_status emd_capture_get_info(emd_stream stream, emd_capture_info *out_info) {
+  return EMD__CALL(get_info(stream, out_info));
+}
+
+emd_status emd_capture_get_frontier(emd_stream stream, uint64_t capacity, emd_node *out_nodes, uint64_t *out_count) {
+  return EMD__CALL(get_frontier(stream, capacity, out_nodes, out_count));
+}
+
+emd_status emd_capture_set_frontier(emd_stream stream, const emd_node *after, uint64_t after_count, bool adds) {
+  return EMD__CALL(set_frontier(stream, after, after_count, adds));
+}
+
+emd_status emd_capture_exchange_mode(emd_capture_mode mode, emd_capture_mode *out_previous) {
+  EMD__REQUIRE(out_previous);
+  EMD__TRY(check_mode(mode));
+  *out_previous = thread_mode;
+  thread_mode = mode;
+  return EMD_OK;
+}

@@ -1,0 +1,126 @@
+/* Graphs, nodes and edges. An executable holds a private clone, so the same structs serve both. */
+#pragma once
+
+#include "exec/op.h"
+
+typedef struct emd__graph emd__graph;
+typedef struct emd__node emd__node;
+typedef struct emd__promise emd__promise;
+
+typedef struct emd__edge {
+  emd__node *from, *to;
+  emd__link in_outgoing, in_incoming;
+} emd__edge;
+
+struct emd__node {
+  emd__object object;
+  emd__graph *graph;
+  emd__link in_graph, incoming, outgoing;
+  uint64_t incoming_count, outgoing_count;
+  emd_node original; /* that it was cloned from */
+  emd__device *device;
+  emd_node_kind kind;
+  bool is_disabled;
+
+  /* One of these, by kind. */
+  emd__op *work;
+  emd__graph *child;
+  emd__promise *promise;
+
+  emd__link in_frees;              /* of the promise, for a free node that a user made */
+  emd_addr spare_start, spare_end; /* what a free node gave back that no later allocation has taken */
+
+  /* Scratch space for whichever walk is under way. */
+  uint64_t mark;
+  union {
+    emd__node *twin;
+    emd__link *next_incoming;
+    emd__point end;
+  };
+  uint32_t lane; /* in an executable */
+};
+
+/* Parallel branches run on this many streams at most, so that clocks stay small however wide a graph is. */
+enum { EMD__MAX_LANES = 16 };
+
+struct emd__graph {
+  emd__object object; /* has no handle inside an executable */
+  uint64_t root;      /* inside an executable, its handle */
+  emd__link nodes;
+  uint64_t node_count;
+  emd__node *parent;
+  uint32_t height;           /* of the graphs nested in it */
+  bool has_memory_nodes;     /* in it or nested in it */
+  emd_executable executable; /* its latest */
+  struct emd__capture *capture;
+
+  struct emd__attachment **attachments;
+  size_t attachment_count;
+
+  struct emd__copy_index *copies; /* in a clone */
+
+  /* In an executable: see plan.h. */
+  emd__node **order;
+  emd__stream *lanes[EMD__MAX_LANES];
+  uint32_t lane_count;
+};
+
+extern const emd__class emd__graph_class, emd__node_class;
+
+#define EMD__EACH_NODE(node, graph) EMD__EACH (emd__node, node, &(graph)->nodes, in_graph)
+#define EMD__EACH_INCOMING(edge, node) EMD__EACH (emd__edge, edge, &(node)->incoming, in_incoming)
+
+/* A mark that no node has yet. */
+uint64_t emd__new_mark(void);
+
+/* Marks the node. False if it had that mark already. */
+static inline bool emd__node_visit(emd__node *node, uint64_t mark) {
+  const bool is_new = node->mark != mark;
+  node->mark = mark;
+  return is_new;
+}
+
+/* ---- graph.c ---- */
+
+/* With a handle, unless it is part of the executable `root`. */
+emd_status emd__graph_create(uint64_t root, emd__graph **out_graph);
+void emd__graph_destroy(emd__graph *graph);
+
+/* Checks that the nodes are the graph's, and differ. */
+emd_status emd__graph_check_nodes(const emd__graph *graph, const emd_node *nodes, uint64_t count);
+
+/* An empty node. */
+emd_status emd__graph_add(emd__graph *graph, const emd_node *after, uint64_t after_count, emd__device *device,
+                          emd__node **out_node);
+void emd__node_destroy(emd__node *node);
+
+/* Fails if the graph allocates or frees. `action` completes "it cannot ...". */
+emd_status emd__graph_check_plain(const emd__graph *graph, const char *action);
+void emd__graph_note_memory_node(emd__graph *graph);
+
+/* ---- edges.c ---- */
+
+emd_status emd__edge_add(emd__node *from, emd__node *to);
+void emd__node_cut_edges(emd__node *node);
+
+/* ---- node.c ---- */
+
+/* Takes over the op, as emd__op_submit does, and checks it against the memory that there is or that nodes promise. */
+emd_status emd__node_take_work(emd__node *node, emd__op *op);
+
+/* Makes it the node's work without a check. */
+void emd__node_set_work(emd__node *node, emd__op *op);
+
+/* Drops the node's work, child or promise. */
+void emd__node_empty(emd__node *node);
+
+/* ---- clone.c ---- */
+
+emd_status emd__graph_clone(emd__graph *graph, uint64_t root, emd__graph **out_clone);
+
+/* Gives a node the same work or promise as another, of any kind but a child. */
+emd_status emd__node_imitate(emd__node *node, const emd__node *model);
+
+/* Lets emd__graph_find_copy work on a clone, for nested nodes too. */
+emd_status emd__graph_index_copies(emd__graph *clone);
+emd_status emd__graph_find_copy(const emd__graph *clone, emd_node original, emd_node *out_node);

@@ -1,0 +1,202 @@
+#include "graph/memory.h"
+
+#include <stdlib.h>
+
+#include "base/bits.h"
+#include "base/text.h"
+#include "exec/ordered.h"
+#include "memory/capacity.h"
+
+/* As on an H100. */
+#define CHUNK_BYTES (32 * EMD__MIB)
+
+typedef struct life {
+  emd__allocation allocation;
+  emd__promise *promise;
+} life;
+
+static uint64_t cost_of(uint64_t bytes) { return emd__round_up(bytes, EMD__ALLOCATION_ALIGNMENT); }
+
+/* ---- Living allocations ---- */
+
+static void give_back(emd__allocation *allocation, __attribute__((unused)) const emd__point *after) {
+  emd__promise *const promise = ((life *)allocation)->promise;
+  promise->living = NULL;
+  emd__promise_device(promise)->graph_memory.live_bytes -= cost_of(promise->bytes);
+}
+
+static void destroy_life(emd__backing *backing) {
+  life *const ended = EMD__OWNER(backing, life, allocation.backing);
+  emd__promise_release(ended->promise);
+  free(ended);
+}
+
+static uint64_t access_mask(const emd__promise *promise) {
+  uint64_t mask = emd__device_bit(emd__promise_device(promise));
+  for (uint64_t i = 0; i < promise->peer_count; i++) {
+    const emd__device *const peer = (emd__device *)emd__object_named(promise->peers[i]);
+    if (peer) mask |= emd__device_bit(peer);
+  }
+  return mask;
+}
+
+emd_status emd__promise_allocate(emd__promise *promise) {
+  /* Edges added after the fact can put a reuse of addresses before the free that allowed it. */
+  const emd__region *const obstacle =
+      (emd__region *)emd__ranges_overlap(emd__regions, promise->address, promise->address + promise->bytes);
+  if (obstacle)
+    return emd__fail(EMD_ERROR_IN_USE, "an allocation node's addresses still hold %s", EMD__REGION(obstacle));
+  life *const fresh = malloc(sizeof *fresh);
+  if (!fresh) return emd__fail_host("memory to record an allocation");
+  const emd__allocation *const whole = &promise->extent->whole;
+  const uint64_t offset = promise->address - whole->region.range.start, mask = access_mask(promise);
+  fresh->promise = emd__promise_retain(promise);
+  fresh->allocation = (emd__allocation){
+      .region = {.range = {.start = promise->address, .bytes = promise->bytes},
+                 .kind = EMD_MEMORY_DEVICE,
+                 .device = whole->region.device,
+                 .readers = mask,
+                 .writers = mask},
+      .backing = {whole->backing.host + offset, promise->bytes, 1, destroy_life},
+      .cache_address = whole->cache_address + offset,
+      .give_back = give_back,
+      .is_stream_ordered = true,
+  };
+  emd__region_add(&fresh->allocation.region);
+  fresh->allocation.region.origin = promise->origin;
+  promise->living = &fresh->allocation;
+  whole->region.device->graph_memory.live_bytes += cost_of(promise->bytes);
+  return EMD_OK;
+}
+
+/* ---- Before a launch ---- */
+
+typedef emd_status visitor(emd__node *node, void *context);
+
+/* The allocation and free nodes of an executable's graph, nested ones too, in launch order. */
+static emd_status each_memory_node(emd__graph *graph, visitor *visit, void *context) {
+  for (uint64_t i = 0; graph->has_memory_nodes && i < graph->node_count; i++) {
+    emd__node *const node = graph->order[i];
+    if (node->child) EMD__TRY(each_memory_node(node->child, visit, context));
+    if (node->promise) EMD__TRY(visit(node, context));
+  }
+  return EMD_OK;
+}
+
+typedef struct inspection {
+  uint64_t mark;
+  bool auto_free;
+} inspection;
+
+static emd_status inspect(emd__node *node, void *context) {
+  const inspection *const rules = context;
+  emd__promise *const promise = node->promise;
+  const bool is_alloc = node->kind == EMD_NODE_ALLOC;
+  if (!emd__promise_device(promise)->object.handle)
+    return emd__fail(EMD_ERROR_INVALID_HANDLE, "the device of an allocation node has been destroyed");
+  if (is_alloc && promise->living && !rules->auto_free)
+    return emd__fail(EMD_ERROR_INVALID_VALUE,
+                     "%s, from an earlier launch, has not been freed; free it, or use auto-free",
+                     EMD__REGION(&promise->living->region));
+  if (!is_alloc && !promise->living && promise->mark != rules->mark)
+    return emd__fail(EMD_ERROR_INVALID_VALUE,
+                     "a node would free the %s at 0x%" PRIx64 ", which no launch has allocated",
+                     EMD__SIZE(promise->bytes), promise->address);
+  promise->mark = rules->mark;
+  return EMD_OK;
+}
+
+emd_status emd__graph_memory_check(emd__graph *graph, bool auto_free) {
+  return each_memory_node(graph, inspect, &(inspection){emd__new_mark(), auto_free});
+}
+
+typedef struct demand {
+  uint64_t mark;
+  uint64_t device_mask;
+  emd__device *devices[EMD_MAX_DEVICES];
+} demand;
+
+static emd_status add_demand(emd__node *node, void *context) {
+  demand *const total = context;
+  const emd__promise *const promise = node->promise;
+  emd__device *const device = emd__promise_device(promise);
+  if (node->kind != EMD_NODE_ALLOC || !device->object.handle) return EMD_OK;
+  struct emd__graph_memory *const memory = &device->graph_memory;
+  if (!(total->device_mask & emd__device_bit(device))) memory->needed_bytes = memory->live_bytes;
+  total->device_mask |= emd__device_bit(device);
+  total->devices[device->ordinal] = device;
+  if (promise->living) memory->needed_bytes -= cost_of(promise->bytes);
+  if (promise->extent->mark != total->mark) memory->needed_bytes += promise->extent->aside.bytes;
+  promise->extent->mark = total->mark;
+  return EMD_OK;
+}
+
+static emd_status grow(emd__device *device) {
+  struct emd__graph_memory *const memory = &device->graph_memory;
+  const uint64_t wanted = emd__round_up(memory->needed_bytes, CHUNK_BYTES);
+  if (wanted > memory->reserved_bytes) {
+    EMD__TRY(emd__memory_take(device, wanted - memory->reserved_bytes));
+    memory->reserved_bytes = wanted;
+  }
+  memory->used_peak_bytes = emd__max(memory->used_peak_bytes, memory->reserved_bytes);
+  memory->reserved_peak_bytes = emd__max(memory->reserved_peak_bytes, memory->reserved_bytes);
+  return EMD_OK;
+}
+
+emd_status emd__graph_memory_reserve(emd__graph *graph) {
+  demand total;
+  total.mark = emd__new_mark();
+  total.device_mask = 0;
+  EMD__TRY(each_memory_node(graph, add_demand, &total));
+  for (uint64_t left = total.device_mask; left; left &= left - 1) EMD__TRY(grow(total.devices[__builtin_ctzll(left)]));
+  return EMD_OK;
+}
+
+static emd_status free_leftover(emd__node *node, void *stream) {
+  emd__allocation *const leftover = node->kind == EMD_NODE_ALLOC ? node->promise->living : NULL;
+  return leftover ? emd__stream_enqueue_free(stream, leftover) : EMD_OK;
+}
+
+emd_status emd__graph_memory_enqueue_leftover_frees(emd__graph *graph, emd__stream *stream) {
+  return each_memory_node(graph, free_leftover, stream);
+}
+
+/* ---- Statistics ---- */
+
+static emd_status get_info(emd_device handle, emd_graph_memory_info *out_info) {
+  EMD__FIND(emd__device, device, handle);
+  const struct emd__graph_memory *const memory = &device->physical->graph_memory;
+  /* Hardware counts memory as used for as long as it stays mapped for a graph, which is until it is trimmed. */
+  const emd_graph_memory_info info = {.used_bytes = memory->reserved_bytes,
+                                      .used_peak_bytes = memory->used_peak_bytes,
+                                      .reserved_bytes = memory->reserved_bytes,
+                                      .reserved_peak_bytes = memory->reserved_peak_bytes};
+  return emd__return_struct(out_info, &info, sizeof info);
+}
+
+static emd_status reset_peaks(emd_device handle, bool used, bool reserved) {
+  EMD__FIND(emd__device, device, handle);
+  struct emd__graph_memory *const memory = &device->physical->graph_memory;
+  if (used) memory->used_peak_bytes = memory->reserved_bytes;
+  if (reserved) memory->reserved_peak_bytes = memory->reserved_bytes;
+  return EMD_OK;
+}
+
+static emd_status trim(emd_device handle) {
+  EMD__FIND(emd__device, device, handle);
+  struct emd__graph_memory *const memory = &device->physical->graph_memory;
+  const uint64_t kept = emd__min(emd__round_up(memory->live_bytes, CHUNK_BYTES), memory->reserved_bytes);
+  emd__memory_return(device, memory->reserved_bytes - kept);
+  memory->reserved_bytes = kept;
+  return EMD_OK;
+}
+
+emd_status emd_graph_memory_get_info(emd_device device, emd_graph_memory_info *out_info) {
+  return EMD__CALL(get_info(device, out_info));
+}
+
+emd_status emd_graph_memory_reset_peaks(emd_device device, bool used, bool reserved) {
+  return EMD__CALL(reset_peaks(device, used, reserved));
+}
+
+emd_status emd_graph_memory_trim(emd_device device) { return EMD__CALL(trim(device)); }

@@ -1,0 +1,146 @@
+#include "graph/plan.h"
+
+#include <stdlib.h>
+
+#include "exec/fault.h"
+#include "exec/ordered.h"
+#include "exec/queue.h"
+#include "graph/attachment.h"
+#include "graph/memory.h"
+
+/* ---- Planning ---- */
+
+/* Depth first through predecessors, which keeps the order of creation wherever the edges allow it. The finished nodes
+ * fill `order` from the start, and the path being followed fills it from the end. */
+static emd_status sort(emd__graph *graph) {
+  const uint64_t entered = emd__new_mark(), finished = emd__new_mark();
+  emd__node **done = graph->order, **const bottom = graph->order + graph->node_count, **top = bottom;
+  EMD__EACH_NODE (next, graph) {
+    for (emd__node *node = next; node || top < bottom;) {
+      if (node && node->mark == entered) return emd__fail(EMD_ERROR_INVALID_VALUE, "the graph's edges form a cycle");
+      if (node && node->mark != finished) {
+        node->mark = entered;
+        node->next_incoming = node->incoming.next;
+        *--top = node;
+      }
+      node = NULL;
+      if (top == bottom) break;
+      emd__node *const current = *top;
+      if (current->next_incoming == &current->incoming) {
+        current->mark = finished;
+        top++;
+        *done++ = current;
+      } else {
+        node = EMD__OWNER(current->next_incoming, emd__edge, in_incoming)->from;
+        current->next_incoming = current->next_incoming->next;
+      }
+    }
+  }
+  return EMD_OK;
+}
+
+/* A node continues the lane of a predecessor where it can, and otherwise takes the one that has been idle longest. */
+static void assign_lanes(emd__graph *graph) {
+  uint64_t tails[EMD__MAX_LANES] = {0}; /* one more than the place of each lane's last node */
+  for (uint64_t place = 0; place < graph->node_count; place++) {
+    emd__node *const node = graph->order[place];
+    node->lane = EMD__MAX_LANES;
+    EMD__EACH_INCOMING (edge, node)
+      if (edge->from->lane < node->lane && graph->order[tails[edge->from->lane] - 1] == edge->from)
+        node->lane = edge->from->lane;
+    if (node->lane == EMD__MAX_LANES) {
+      node->lane = 0;
+      for (uint32_t lane = 1; lane < EMD__MAX_LANES; lane++)
+        if (tails[lane] < tails[node->lane]) node->lane = lane;
+    }
+    tails[node->lane] = place + 1;
+    if (node->lane >= graph->lane_count) graph->lane_count = node->lane + 1;
+  }
+}
+
+emd_status emd__plan_make(emd__graph *graph) {
+  graph->order = malloc((graph->node_count + 1) * sizeof(emd__node *));
+  if (!graph->order) return emd__fail_host("memory for an executable");
+  EMD__TRY(sort(graph));
+  assign_lanes(graph);
+  EMD__EACH_NODE (node, graph)
+    if (node->child) EMD__TRY(emd__plan_make(node->child));
+  return EMD_OK;
+}
+
+void emd__plan_drop(emd__graph *graph) {
+  for (uint32_t lane = 1; lane < graph->lane_count; lane++)
+    if (graph->lanes[lane]) emd__stream_unobserve(graph->lanes[lane]);
+  free(graph->order);
+}
+
+/* ---- Launching ---- */
+
+/* Hardware finds a bad address in a node only when it gets there, so here too it is a fault. */
+static emd_status enqueue_work(const emd__op *description, emd__stream *lane) {
+  emd__op *const op = emd__op_copy(description, lane);
+  if (!op) return EMD_ERROR_HOST_RESOURCES;
+  const emd_status bound = emd__op_bind(op);
+  if (bound == EMD_ERROR_HOST_RESOURCES) return emd__op_discard(op, bound);
+  if (bound != EMD_OK) emd__fault_foretell(op, bound);
+  return emd__op_enqueue(op);
+}
+
+static emd_status enqueue_node(const emd__node *node, emd__stream *lane) {
+  if (node->work && !node->is_disabled) return enqueue_work(node->work, lane);
+  if (node->child) return emd__plan_enqueue(node->child, lane);
+  if (node->kind == EMD_NODE_ALLOC) return emd__promise_allocate(node->promise);
+  if (node->kind == EMD_NODE_FREE && node->promise->living)
+    return emd__stream_enqueue_free(lane, node->promise->living);
+  return EMD_OK;
+}
+
+static emd_status follow_latest(emd__stream *stream, emd__stream *other) {
+  return emd__stream_enqueue_wait(stream, &(emd__point){other, other->submitted, other->clock});
+}
+
+static emd_status fork_lanes(emd__graph *graph, emd__stream *stream) {
+  graph->lanes[0] = stream;
+  for (emd__stream **lane = graph->lanes + 1; lane < graph->lanes + graph->lane_count; lane++) {
+    if (!*lane || (*lane)->device != stream->device) {
+      emd__stream *const fresh = emd__stream_create(stream->device);
+      if (!fresh) return EMD_ERROR_HOST_RESOURCES;
+      if (*lane) emd__stream_unobserve(*lane);
+      *lane = fresh;
+    }
+    EMD__TRY(follow_latest(*lane, stream));
+  }
+  return EMD_OK;
+}
+
+static emd_status enqueue_on_lane(emd__graph *graph, emd__node *node) {
+  emd__stream *const lane = graph->lanes[node->lane];
+  /* Newest first: waiting for that one often covers the others. */
+  for (emd__link *link = node->incoming.previous; link != &node->incoming; link = link->previous)
+    EMD__TRY(emd__stream_enqueue_wait(lane, &EMD__OWNER(link, emd__edge, in_incoming)->from->end));
+  EMD__TRY(enqueue_node(node, lane));
+  node->end = emd__point_latest(lane);
+  return EMD_OK;
+}
+
+static emd_status enqueue_branches(emd__graph *graph, emd__stream *stream) {
+  emd_status status = fork_lanes(graph, stream);
+  uint64_t done = 0;
+  while (status == EMD_OK && done < graph->node_count)
+    if ((status = enqueue_on_lane(graph, graph->order[done])) == EMD_OK) done++;
+  while (done--) emd__point_release(&graph->order[done]->end);
+  for (uint32_t i = 1; i < graph->lane_count && graph->lanes[i]; i++) {
+    const emd_status joined = follow_latest(stream, graph->lanes[i]);
+    if (status == EMD_OK) status = joined;
+    emd__queue_get_in_line(graph->lanes[i]);
+  }
+  return status;
+}
+
+emd_status emd__plan_enqueue(emd__graph *graph, emd__stream *stream) {
+  if (graph->lane_count > 1)
+    EMD__TRY(enqueue_branches(graph, stream));
+  else
+    for (uint64_t i = 0; i < graph->node_count; i++) EMD__TRY(enqueue_node(graph->order[i], stream));
+  return emd__attachments_enqueue_hold(graph, stream);
+}
