@@ -43,9 +43,9 @@ static inline void locate(const emd__l2_sets *cache, touch *restrict touches, si
     const uint32_t set = rotated < sets ? rotated : rotated - sets;
 
     const uint32_t flags = (uint32_t)touches[i], is_store = flags >> TOUCH_STORE_SHIFT & 1;
-    const uint32_t home = hash(line) >> 31 & partition_bits;
-    const uint32_t is_away = (home ^ flags >> TOUCH_PARTITION_SHIFT) & partition_bits & ~is_store;
-    const uint32_t high = (set << partition_bits | (home ^ is_away)) << (EMD__LOOKUP_SET_SHIFT - 32) |
+    const uint32_t near = flags >> TOUCH_PARTITION_SHIFT & partition_bits;
+    const uint32_t is_away = (hash(line) >> 31 & partition_bits) ^ near;
+    const uint32_t high = (set << partition_bits | near) << (EMD__LOOKUP_SET_SHIFT - 32) |
                           is_away << (EMD__LOOKUP_AWAY_SHIFT - 32) | is_store << (EMD__LOOKUP_STORE_SHIFT - 32);
     touches[i] = (uint64_t)high << 32 | (tag << EMD__L2_SECTOR_BITS | (flags & EMD__L2_SECTORS));
   }

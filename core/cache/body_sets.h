@@ -16,7 +16,7 @@ enum {
   LOOKAHEAD = 24, /* how many lookups ahead the host fetches sets */
 };
 
-/* Lookups in columns, for the vectoriser. "Near" is where one looks first, and "far" is the other partition. */
+/* Lookups in columns, for the vectoriser. "Near" is the block's own partition, and "far" is the other. */
 typedef struct columns {
   _Alignas(64) uint32_t key[BATCH]; /* the tag, placed as in a way */
   uint32_t loaded[BATCH], stored[BATCH];
@@ -47,13 +47,14 @@ static inline void look_up(const emd__l2_sets cache, columns *restrict batch, si
     const word key = to_word(batch->key[i]);
     const search near = find(&cache.sets[set], key);
     const word fetched = pick(cache.fetched, to_word(batch->loaded[i]) & ~near.sectors);
-    push(&cache.sets[set], near, key | near.sectors | fetched | to_word(batch->stored[i]));
+    const word filled = fetched | to_word(batch->stored[i]);
+    push(&cache.sets[set], near, key | near.sectors | filled);
     batch->held_near[i] = from_word(near.sectors);
     batch->fetched[i] = from_word(fetched);
     batch->held_far[i] = 0;
     if (!has_far) continue;
     const search far = find(&cache.sets[set ^ 1], key);
-    push_if(&cache.sets[set ^ 1], far, key | far.sectors | fetched, fetched & to_word(batch->home_is_far[i]));
+    push_if(&cache.sets[set ^ 1], far, key | far.sectors | filled, filled & to_word(batch->home_is_far[i]));
     batch->held_far[i] = from_word(far.sectors);
   }
 }

@@ -22,8 +22,8 @@ typedef struct emd__l2_sets {
   uint32_t fetched[EMD__L2_SECTORS + 1]; /* the sectors that a miss on these sectors brings in */
 } emd__l2_sets;
 
-/* What one request asks of one line. The low half is laid out as a way; above it are two flags and the set to look in
- * first. */
+/* What one request asks of one line. The low half is laid out as a way; above it are a flag for stores, a flag for
+ * lines whose home is the other partition, and the set in the block's own partition. */
 typedef uint64_t emd__lookup;
 enum { EMD__LOOKUP_STORE_SHIFT = 32, EMD__LOOKUP_AWAY_SHIFT = 33, EMD__LOOKUP_SET_SHIFT = 34 };
 
