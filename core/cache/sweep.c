@@ -36,7 +36,7 @@ static bool prepare(wave *w, uint64_t threads, const emd__l2_pattern *patterns) 
   w->cursors = malloc(cursors * sizeof(emd__l2_cursor) + parts * capacity * sizeof(emd__lookup));
   if (!w->cursors) return false;
   for (uint64_t i = 0; i < cursors; i++) start_cursor(&w->cursors[i], &patterns[i % w->pattern_count]);
-  for (uint64_t i = 0; i < parts; i++) w->parts[i].items = (emd__lookup *)(void *)(w->cursors + cursors) + i * capacity;
+  for (uint64_t i = 0; i < parts; i++) w->parts[i].items = (emd__lookup *)(w->cursors + cursors) + i * capacity;
   return true;
 }
 
