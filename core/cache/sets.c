@@ -10,8 +10,8 @@
 /* Each shard reads all the lookups to find its own, so more of them gain little. */
 enum { MAX_SHARDS = 8, MIN_LOOKUPS_PER_SHARD = 1024 };
 
-/* Shards take turns at 128 sets each: few enough to share a stream, and too many for the host to prefetch across. */
-enum { SHARD_SHIFT = EMD__LOOKUP_SET_SHIFT + 7 };
+/* Shards take turns at 1024 sets. With fewer, the host's prefetcher runs into sets that another core is using. */
+enum { SHARD_SHIFT = EMD__LOOKUP_SET_SHIFT + 10 };
 
 static const emd__l2_loops *current_loops(void) {
 #if defined(__x86_64__)
