@@ -13,7 +13,7 @@
 
 enum {
   BATCH = 512,
-  LOOKAHEAD = 24, /* how many lookups ahead the host fetches sets */
+  LOOKAHEAD = 16, /* how many lookups ahead the host fetches sets */
 };
 
 /* Lookups in columns, for the vectoriser. "Near" is the block's own partition, and "far" is the other. */
@@ -46,6 +46,7 @@ static inline void look_up(const emd__l2_sets cache, columns *restrict batch, si
     const uint32_t set = batch->near[i];
     const word key = to_word(batch->key[i]);
     const search near = find(&cache.sets[set], key);
+    const search far = has_far ? find(&cache.sets[set ^ 1], key) : near; /* early, to overlap with the near one */
     const word fetched = pick(cache.fetched, to_word(batch->loaded[i]) & ~near.sectors);
     const word filled = fetched | to_word(batch->stored[i]);
     push(&cache.sets[set], near, key | near.sectors | filled);
@@ -53,7 +54,6 @@ static inline void look_up(const emd__l2_sets cache, columns *restrict batch, si
     batch->fetched[i] = from_word(fetched);
     batch->held_far[i] = 0;
     if (!has_far) continue;
-    const search far = find(&cache.sets[set ^ 1], key);
     push_if(&cache.sets[set ^ 1], far, key | far.sectors | filled, filled & to_word(batch->home_is_far[i]));
     batch->held_far[i] = from_word(far.sectors);
   }
