@@ -53,11 +53,6 @@ __global__ void recopy(float *dst, const float *src, size_t length) {
 // Writes every stride-th float of the range that the other patterns read.
 __global__ void scatter(float *src, size_t stride) { __stcg(src + thread_number() * stride, 1.0f); }
 
-// Pushes everything else out of the cache.
-__global__ void flush(float *dst, const float *elsewhere) {
-  if (__ldcg(elsewhere + thread_number()) == -1.0f) dst[0] = 1;
-}
-
 static bool launch(const std::string &pattern, size_t a, size_t b, float *dst, float *src) {
   const size_t blocks = (1 << 20) / 256, length = a << 18;
   // a = stride and b = offset, in elements, for 2^20 threads
@@ -88,9 +83,6 @@ static bool launch(const std::string &pattern, size_t a, size_t b, float *dst, f
   // a = MiB, b = stride
   else if (pattern == "scatter")
     scatter<<<length / b / 256, 256>>>(src, b);
-  // a = MiB
-  else if (pattern == "flush")
-    flush<<<length / 256, 256>>>(dst, src + (1 << 28) - length);
   else
     return false;
   return cudaDeviceSynchronize() == cudaSuccess;
