@@ -85,6 +85,16 @@ TEST(any_address_works_whatever_the_hosts_width) {
   close_rig(r);
 }
 
+TEST(reservations_never_crowd_out_memory) {
+#ifdef __SANITIZE_THREAD__
+  skip(); /* it leaves too few addresses */
+#endif
+  const rig r = open_rig("generic");
+  for (int i = 0; i < 30000; i++) reserve(r, GIB, 0);
+  allocate(r, 64 * GIB);
+  close_rig(r);
+}
+
 TEST(mappings_check_their_arguments) {
   const rig r = open_rig("generic");
   const emd_addr start = reserve(r, 8 * G, 0);
@@ -233,6 +243,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(reservations_check_their_arguments),
       cmocka_unit_test(any_address_works_whatever_the_hosts_width),
+      cmocka_unit_test(reservations_never_crowd_out_memory),
       cmocka_unit_test(mappings_check_their_arguments),
       cmocka_unit_test(access_is_per_device_and_per_mapping),
       cmocka_unit_test(a_block_has_one_content_and_lasts_until_its_last_unmap),

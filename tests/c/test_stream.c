@@ -214,6 +214,22 @@ TEST(a_long_backlog_runs_in_order) {
   }
 }
 
+TEST(a_long_chain_of_short_lived_streams_keeps_its_clocks_small) {
+  const rig r = open_rig("generic");
+  const emd_addr byte = allocate(r, 1);
+  const emd_event event = record_on(r, r.stream);
+  for (int i = 0; i < 100000; i++) {
+    const emd_stream stream = new_stream(r);
+    OK(emd_stream_wait_event(stream, event));
+    OK(fill_bytes(stream, byte, 1, (uint8_t)i));
+    OK(emd_event_record(event, stream));
+    OK(emd_stream_destroy(stream));
+  }
+  OK(emd_stream_wait_event(r.stream, event));
+  assert_int_equal(byte_at(r.stream, byte), (uint8_t)99999);
+  close_rig(r);
+}
+
 typedef struct client {
   pthread_t thread;
   rig on;
@@ -270,6 +286,7 @@ int main(void) {
       cmocka_unit_test(a_fault_goes_once_to_the_first_wait_that_is_ordered_after_it),
       cmocka_unit_test(late_and_random_schedules_expose_a_missing_wait),
       cmocka_unit_test(a_long_backlog_runs_in_order),
+      cmocka_unit_test(a_long_chain_of_short_lived_streams_keeps_its_clocks_small),
       cmocka_unit_test(threads_share_a_device),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

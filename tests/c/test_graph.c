@@ -1,0 +1,294 @@
+/* Graphs and executables. */
+#include <stdatomic.h>
+
+#include "graphs.h"
+
+static emd_node add_fill(emd_graph graph, emd_node after, rig r, emd_addr dst, uint8_t value) {
+  const emd_node node = add_after(graph, after, r);
+  OK(fill_bytes(node, dst, 1, value));
+  return node;
+}
+
+TEST(a_node_takes_the_work_that_a_stream_would) {
+  const rig r = open_rig("generic");
+  const emd_graph graph = new_graph();
+  const emd_addr a = allocate(r, 4), b = allocate(r, 4);
+  char in[] = "abc", out[4] = "";
+  const emd_node write = add_after(graph, 0, r), kernel = add_after(graph, write, r),
+                 read = add_after(graph, kernel, r);
+  FAILS(emd_write(write, a, "too long", 9), OUT_OF_BOUNDS, "dst needs 9 bytes");
+  OK(emd_write(write, a, in, 4));
+  OK(emd_launch_copy(kernel, EMD_TYPE_CHAR, b, a, 4));
+  OK(emd_read(read, b, out, 4));
+  FAILS(fill_bytes(read, a, 1, 0), INVALID_VALUE, "another kind");
+  assert_int_equal(node_info(kernel).kind, EMD_NODE_KERNEL);
+  assert_true(node_info(read).dst_is_host && node_info(read).src == b && node_info(read).box.width == 4);
+
+  const emd_executable executable = instantiate(graph);
+  OK(emd_graph_destroy(graph));
+  for (*in = 'x'; *in <= 'z'; ++*in) {
+    OK(emd_executable_launch(executable, r.stream));
+    OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
+    assert_string_equal(out, in);
+  }
+  OK(emd_free(r.device, b));
+  OK(emd_executable_launch(executable, r.stream));
+  FAILS(emd_stream_synchronize(r.stream, EMD_FOREVER), INVALID_ADDRESS, "kernel copy: dst is");
+  OK(emd_executable_destroy(executable));
+  close_rig(r);
+}
+
+TEST(edges_change_all_or_not_at_all) {
+  const rig r = open_rig("generic");
+  const emd_graph graph = new_graph(), other = new_graph();
+  const emd_node a = add_after(graph, 0, r), b = add_after(graph, a, r), c = add_after(graph, b, r);
+  FAILS(emd_graph_connect(graph, (emd_node[]){a, a}, (emd_node[]){c, b}, 2), INVALID_VALUE,
+        "edge 1 of the list exists");
+  FAILS(emd_graph_disconnect(graph, (emd_node[]){a, a}, (emd_node[]){b, c}, 2), INVALID_VALUE,
+        "edge 1 of the list does not");
+  FAILS(emd_graph_connect(graph, &a, &a, 1), INVALID_VALUE, "twice");
+  FAILS(emd_graph_connect(other, &a, &c, 1), INVALID_VALUE, "another graph");
+  emd_node found;
+  uint64_t count;
+  OK(emd_node_get_successors(a, 1, &found, &count));
+  assert_true(count == 1 && found == b);
+
+  emd_executable executable;
+  OK(emd_graph_connect(graph, &c, &a, 1));
+  FAILS(emd_executable_create(graph, false, &executable), INVALID_VALUE, "cycle");
+  OK(emd_node_destroy(b));
+  OK(emd_node_get_predecessors(c, 0, NULL, &count));
+  assert_int_equal(count, 0);
+  launch_once(graph, r.stream);
+  OK(emd_graph_destroy(graph));
+  OK(emd_graph_destroy(other));
+  FAILS(emd_node_destroy(a), INVALID_HANDLE, "destroyed");
+  close_rig(r);
+}
+
+TEST(branches_run_side_by_side_and_launches_one_after_another) {
+  const rig r = open_rig("generic");
+  const emd_stream second = new_stream(r);
+  const emd_graph graph = new_graph();
+  gate gates[2];
+  for (int i = 0; i < 2; i++) hold(add_after(graph, 0, r), &gates[i]);
+  const emd_executable executable = instantiate(graph);
+  OK(emd_executable_launch(executable, r.stream));
+  OK(emd_executable_launch(executable, second));
+  for (int lap = 0; lap < 2; lap++) {
+    for (int i = 0; i < 2; i++) await_entry(&gates[i]);
+    NOT_READY(emd_stream_synchronize(second, 2000000));
+    assert_int_equal(sem_trywait(&gates[0].entered), -1);
+    for (int i = 0; i < 2; i++) let_go(&gates[i]);
+  }
+  OK(emd_executable_destroy(executable));
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
+enum { NODES = 60 };
+
+static atomic_int steps;
+static void stamp(void *place) { *(int *)place = ++steps; }
+
+TEST(random_graphs_run_each_node_once_and_in_order) {
+  const char *const schedules[] = {"late", "random:5", "eager"};
+  const rig r = open_rig("generic");
+  uint64_t seed = 8;
+  for (int round = 0; round < 45; round++) {
+    OK(emd_setting_set("schedule", schedules[round / 15]));
+    const emd_graph graph = new_graph(), parent = new_graph();
+    emd_node nodes[NODES], child;
+    int stamps[NODES];
+    bool has_edge[NODES][NODES] = {0};
+    /* Made in another order than their edges go. */
+    for (int i = 0; i < NODES; i++)
+      OK(emd_stream_call(nodes[i * 7 % NODES] = add_after(graph, 0, r), stamp, &stamps[i * 7 % NODES]));
+    for (int to = 0; to < NODES; to++)
+      for (int from = 0; from < to; from++)
+        if ((has_edge[from][to] = random_below(&seed, 5 + (uint64_t)round * 2) == 0))
+          OK(emd_graph_connect(graph, &nodes[from], &nodes[to], 1));
+    OK(emd_graph_add_child(parent, NULL, 0, graph, round % 2, &child));
+    steps = 0;
+    launch_once(round % 3 ? parent : graph, r.stream);
+    OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
+    assert_int_equal(steps, NODES);
+    for (int to = 0; to < NODES; to++)
+      for (int from = 0; from < to; from++) assert_true(!has_edge[from][to] || stamps[from] < stamps[to]);
+    assert_int_equal(emd_graph_destroy(graph), round % 2 ? EMD_ERROR_INVALID_VALUE : EMD_OK);
+    OK(emd_graph_destroy(parent));
+  }
+  close_rig(r);
+}
+
+TEST(nesting_has_a_limit) {
+  emd_graph inner = new_graph();
+  emd_node node;
+  FAILS(emd_graph_add_child(inner, NULL, 0, inner, true, &node), INVALID_VALUE, "into itself");
+  for (int depth = 1; depth < EMD_MAX_GRAPH_DEPTH; depth++) {
+    const emd_graph outer = new_graph();
+    OK(emd_graph_add_child(outer, NULL, 0, inner, true, &node));
+    inner = outer;
+  }
+  const emd_graph outermost = new_graph();
+  FAILS(emd_graph_add_child(outermost, NULL, 0, inner, true, &node), INVALID_VALUE, "128 deep");
+  OK(emd_graph_destroy(outermost));
+  OK(emd_graph_destroy(inner));
+}
+
+TEST(an_executable_changes_by_node_or_by_graph) {
+  const rig r = open_rig("generic");
+  const emd_addr byte = allocate(r, 1);
+  const emd_graph graph = new_graph();
+  const emd_node fill = add_fill(graph, 0, r, byte, 1);
+  const emd_executable executable = instantiate(graph);
+  emd_node copy;
+  OK(emd_node_find_copy(executable, fill, &copy));
+  OK(fill_bytes(copy, byte, 1, 2));
+  OK(emd_executable_launch(executable, r.stream));
+  OK(emd_node_set_enabled(copy, false));
+  emd_update_info info = {.struct_size = sizeof info};
+  OK(emd_executable_update(executable, graph, &info));
+  OK(emd_executable_launch(executable, r.stream));
+  assert_int_equal(byte_at(r.stream, byte), 2);
+  OK(emd_node_set_enabled(copy, true));
+  OK(emd_executable_launch(executable, r.stream));
+  assert_int_equal(byte_at(r.stream, byte), 1);
+
+  const emd_node empty = add_after(graph, 0, r);
+  FAILS(emd_executable_update(executable, graph, &info), GRAPH_MISMATCH, "number of nodes");
+  assert_int_equal(info.mismatch, EMD_MISMATCH_SHAPE);
+  OK(emd_node_destroy(fill));
+  FAILS(emd_executable_update(executable, graph, &info), GRAPH_MISMATCH, "kind");
+  assert_int_equal(info.node, empty);
+  OK(emd_executable_destroy(executable));
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
+static void post(void *semaphore) { sem_post(semaphore); }
+
+TEST(an_attachment_lasts_until_the_last_launch_has_ended) {
+  const rig r = open_rig("generic");
+  const emd_graph graph = new_graph();
+  sem_t released;
+  sem_init(&released, 0, 0);
+  gate held;
+  hold(add_after(graph, 0, r), &held);
+  OK(emd_graph_attach(graph, post, &released));
+  emd_graph clone;
+  OK(emd_graph_clone(graph, &clone));
+  OK(emd_graph_detach(graph, post, &released));
+  FAILS(emd_graph_detach(graph, post, &released), INVALID_VALUE, "not attached");
+  launch_once(clone, r.stream);
+  OK(emd_graph_destroy(graph));
+  OK(emd_graph_destroy(clone));
+  await_entry(&held);
+  NOT_READY(emd_stream_synchronize(r.stream, 2000000));
+  assert_int_equal(sem_trywait(&released), -1);
+  let_go(&held);
+  sem_wait(&released);
+  close_rig(r);
+}
+
+static emd_addr add_alloc(emd_graph graph, emd_node *after, rig r, uint64_t bytes) {
+  emd_addr address;
+  OK(emd_graph_add_alloc(graph, after, *after != 0, r.device, bytes, NULL, 0, after, &address));
+  return address;
+}
+
+static uint64_t reserved_bytes(rig r) {
+  emd_graph_memory_info info = {.struct_size = sizeof info};
+  OK(emd_graph_memory_get_info(r.device, &info));
+  return info.reserved_bytes;
+}
+
+TEST(a_chain_of_allocations_reuses_one_address) {
+  const rig r = open_rig("generic");
+  const emd_graph graph = new_graph();
+  const emd_addr out = allocate(r, 20);
+  emd_node last = 0;
+  emd_addr first = 0;
+  for (uint8_t i = 0; i < 20; i++) {
+    const emd_addr scratch = add_alloc(graph, &last, r, 32 * MIB);
+    if (i == 0) first = scratch;
+    assert_int_equal(scratch, first);
+    last = add_after(graph, add_fill(graph, last, r, scratch, i), r);
+    OK(emd_copy(last, out + i, scratch, 1));
+    OK(emd_graph_add_free(graph, &last, 1, scratch, &last));
+  }
+  launch_once(graph, r.stream);
+  for (uint8_t i = 0; i < 20; i++) assert_int_equal(byte_at(r.stream, out + i), i);
+  FAILS(fill_bytes(r.stream, first, 1, 0), INVALID_ADDRESS, "freed");
+  assert_int_equal(reserved_bytes(r), 32 * MIB);
+  emd_graph clone;
+  FAILS(emd_graph_clone(graph, &clone), NOT_SUPPORTED, "cannot be cloned");
+  OK(emd_graph_destroy(graph));
+  OK(emd_graph_memory_trim(r.device));
+  assert_int_equal(reserved_bytes(r), 0);
+  close_rig(r);
+}
+
+TEST(an_allocation_lives_until_something_frees_it) {
+  const rig r = open_rig("generic"), peer = open_rig("generic"), stranger = open_rig("generic");
+  const emd_graph producer = new_graph(), consumer = new_graph();
+  emd_node node;
+  emd_addr address;
+  OK(emd_graph_add_alloc(producer, NULL, 0, r.device, 2, &peer.device, 1, &node, &address));
+  add_fill(producer, node, r, address, 5);
+  OK(emd_graph_add_free(consumer, NULL, 0, address, &node));
+  const emd_executable produce = instantiate(producer), consume = instantiate(consumer);
+  FAILS(emd_executable_launch(consume, r.stream), INVALID_VALUE, "no launch has allocated");
+  OK(emd_executable_launch(produce, r.stream));
+  FAILS(emd_executable_launch(produce, r.stream), INVALID_VALUE, "has not been freed");
+  OK(emd_executable_launch(consume, r.stream));
+  OK(emd_executable_destroy(produce));
+  OK(emd_executable_destroy(consume));
+
+  emd_executable again;
+  OK(emd_executable_create(producer, true, &again));
+  for (int i = 0; i < 3; i++) OK(emd_executable_launch(again, r.stream));
+  OK(emd_executable_destroy(again));
+  OK(emd_graph_destroy(producer));
+  OK(emd_graph_destroy(consumer));
+  OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
+  FAILS(emd_launch_copy(stranger.stream, EMD_TYPE_CHAR, address + 1, address, 1), NO_ACCESS, "dst");
+  OK(emd_launch_copy(peer.stream, EMD_TYPE_CHAR, address + 1, address, 1));
+  assert_int_equal(byte_at(peer.stream, address + 1), 5);
+  OK(emd_free(r.device, address));
+  close_rig(stranger);
+  close_rig(peer);
+  close_rig(r);
+}
+
+TEST(a_graph_outlives_its_device) {
+  const rig r = open_rig("generic"), other = open_rig("generic");
+  const emd_graph graph = new_graph();
+  emd_node last = 0;
+  const emd_addr address = add_alloc(graph, &last, r, 1);
+  add_fill(graph, last, r, address, 1);
+  add_after(graph, last, r);
+  const emd_executable executable = instantiate(graph);
+  OK(emd_executable_launch(executable, r.stream));
+  OK(emd_device_destroy(r.device));
+  FAILS(emd_executable_launch(executable, other.stream), INVALID_HANDLE, "has been destroyed");
+  OK(emd_executable_destroy(executable));
+  OK(emd_graph_destroy(graph));
+  close_rig(other);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_node_takes_the_work_that_a_stream_would),
+      cmocka_unit_test(edges_change_all_or_not_at_all),
+      cmocka_unit_test(branches_run_side_by_side_and_launches_one_after_another),
+      cmocka_unit_test(random_graphs_run_each_node_once_and_in_order),
+      cmocka_unit_test(nesting_has_a_limit),
+      cmocka_unit_test(an_executable_changes_by_node_or_by_graph),
+      cmocka_unit_test(an_attachment_lasts_until_the_last_launch_has_ended),
+      cmocka_unit_test(a_chain_of_allocations_reuses_one_address),
+      cmocka_unit_test(an_allocation_lives_until_something_frees_it),
+      cmocka_unit_test(a_graph_outlives_its_device),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
