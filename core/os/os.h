@@ -38,6 +38,9 @@ void emd__os_keep_from_core_dumps(void *pages, uint64_t bytes);
 void emd__os_discard(void *pages, uint64_t bytes);
 bool emd__os_replace(void *pages, uint64_t bytes);
 
+/* Faults in the program's own pages, as pinning does. False if any is unmapped or refuses the access. */
+bool emd__os_populate(uint64_t address, uint64_t bytes, bool is_written);
+
 /* A sparse file in memory, whose pages can appear at several addresses. */
 int emd__os_file_create(void);
 bool emd__os_file_resize(int file, uint64_t bytes);

@@ -63,6 +63,15 @@ bool emd__os_replace(void *pages, uint64_t bytes) {
   return true;
 }
 
+bool emd__os_populate(uint64_t address, uint64_t bytes, bool is_written) {
+  enum { POPULATE_READ = 22, POPULATE_WRITE = 23 }; /* from Linux 5.14, and glibc 2.35 */
+  char *const pages = (char *)emd__round_down(address, emd__os_page_bytes());
+  bytes += address - (uint64_t)pages;
+  /* Older kernels can tell only whether the pages are mapped. */
+  if (madvise(pages, 0, POPULATE_READ) != 0) return msync(pages, bytes, MS_ASYNC) == 0;
+  return madvise(pages, bytes, is_written ? POPULATE_WRITE : POPULATE_READ) == 0;
+}
+
 int emd__os_file_create(void) { return memfd_create("emdev", MFD_CLOEXEC); }
 
 bool emd__os_file_resize(int file, uint64_t bytes) {
