@@ -406,7 +406,8 @@ EMD_API emd_status emd_pool_import_pointer(emd_pool pool, const void *data, uint
  * be mapped with that access, stay so until it is unregistered, and overlap no other (EMD_ERROR_IN_USE). */
 EMD_API emd_status emd_host_register(emd_device device, emd_addr address, uint64_t bytes, emd_access access);
 
-/* Takes the start of a range. EMD_ERROR_IN_USE while queued work uses it, as emdev cannot keep that memory alive. */
+/* Takes the start of a range; where there is none, EMD_ERROR_NOT_FOUND. Gives EMD_ERROR_IN_USE while queued work uses
+ * it, as emdev cannot keep that memory alive. */
 EMD_API emd_status emd_host_unregister(emd_addr address);
 
 typedef enum emd_block_flag {

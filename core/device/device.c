@@ -10,6 +10,8 @@
 
 static uint64_t ordinals_in_use;
 static emd__link open_devices = {&open_devices, &open_devices};
+static emd_device process_devices[EMD_MAX_DEVICES];
+static uint32_t process_device_count;
 
 uint32_t emd__device_count(void) { return (uint32_t)__builtin_popcountll(ordinals_in_use); }
 
@@ -106,17 +108,32 @@ static emd_status create_devices(const char *spec, uint32_t capacity, emd_device
   return EMD_OK;
 }
 
+static emd_status require_process_devices(void) {
+  if (process_device_count) return EMD_OK;
+  EMD__TRY(create_devices(NULL, EMD_MAX_DEVICES, process_devices, &process_device_count));
+  for (uint32_t i = 0; i < process_device_count; i++)
+    ((emd__device *)emd__object_named(process_devices[i]))->is_permanent = true;
+  return EMD_OK;
+}
+
+uint32_t emd__process_device_place(const emd__device *device) {
+  for (uint32_t i = 0; i < process_device_count; i++)
+    if (process_devices[i] == device->physical->object.handle) return i;
+  return 0;
+}
+
+emd_status emd__process_device_at(uint32_t place, emd__device **out_device) {
+  EMD__TRY(require_process_devices());
+  *out_device = (emd__device *)emd__object_named(process_devices[place < process_device_count ? place : 0]);
+  return EMD_OK;
+}
+
 static emd_status list_process_devices(uint32_t capacity, emd_device *out_devices, uint32_t *out_count) {
-  static emd_device devices[EMD_MAX_DEVICES];
-  static uint32_t count;
   EMD__REQUIRE(out_count);
   if (capacity) EMD__REQUIRE(out_devices);
-  if (!count) EMD__TRY(create_devices(NULL, EMD_MAX_DEVICES, devices, &count));
-  for (uint32_t i = 0; i < count; i++) {
-    ((emd__device *)emd__object_named(devices[i]))->is_permanent = true;
-    if (i < capacity) out_devices[i] = devices[i];
-  }
-  *out_count = count;
+  EMD__TRY(require_process_devices());
+  for (uint32_t i = 0; i < process_device_count && i < capacity; i++) out_devices[i] = process_devices[i];
+  *out_count = process_device_count;
   return EMD_OK;
 }
 

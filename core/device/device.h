@@ -50,3 +50,8 @@ void emd__device_release(emd__device *device);
 /* The physical devices: how many there are, and the handles of those in a mask. */
 uint32_t emd__device_count(void);
 uint32_t emd__devices_in(uint64_t mask, emd_device out_devices[EMD_MAX_DEVICES]);
+
+/* Places among emd_process_devices, which mean the same in processes with one EMDEV_DEVICES. The first place stands in
+ * for a device that has none, and for a place that has no device. */
+uint32_t emd__process_device_place(const emd__device *device);
+emd_status emd__process_device_at(uint32_t place, emd__device **out_device);

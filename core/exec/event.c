@@ -1,19 +1,23 @@
 #include <stdlib.h>
 
+#include "exec/fault.h"
 #include "exec/wait.h"
 #include "graph/capture.h"
+#include "share/records.h"
 
 /* One record of an event, shared by the event and the op that will stamp it. */
 typedef struct mark {
   emd__point point;
   uint64_t time_ns; /* valid once the point has been reached */
   uint32_t references;
+  emd__shared_record shared; /* how other processes know it */
 } mark;
 
 typedef struct event_state {
   emd__object object;
   mark *latest;
   emd__captured_record captured; /* in place of `latest`, if it has a capture */
+  emd__posting *posting;         /* once it has been exported, or if it was opened from a ticket */
 } event_state;
 
 /* A record or a wait. It names the event by handle, since a graph can outlive that. */
@@ -21,6 +25,7 @@ typedef struct event_op {
   emd__op base;
   emd_event event;
   mark *stamped;
+  emd__shared_record foreign; /* what a wait is for, if another process made the record */
 } event_op;
 
 static void release_mark(mark *released) {
@@ -30,9 +35,11 @@ static void release_mark(mark *released) {
 }
 
 static void close_event(emd__object *object) {
-  release_mark(((event_state *)object)->latest);
-  emd__captured_record_clear(&((event_state *)object)->captured);
-  free(object);
+  event_state *const event = (event_state *)object;
+  release_mark(event->latest);
+  emd__captured_record_clear(&event->captured);
+  if (event->posting) emd__posting_end(event->posting);
+  free(event);
 }
 
 static const emd__class event_state_class = {"event", close_event};
@@ -52,6 +59,18 @@ static emd_status create_event(emd_device handle, emd_event *out_event) {
 
 static emd_status check_not_captured(const event_state *event) {
   return event->captured.capture ? emd__captured_record_refuse(&event->captured) : EMD_OK;
+}
+
+static bool find_foreign_record(const event_state *event, emd__shared_record *out_record) {
+  return event->posting &&
+         emd__shared_record_find_other(event->posting, event->latest ? &event->latest->shared : NULL, out_record);
+}
+
+static bool has_foreign_record(const event_state *event) {
+  emd__shared_record foreign = {0};
+  const bool is_found = find_foreign_record(event, &foreign);
+  emd__shared_record_release(&foreign);
+  return is_found;
 }
 
 static void describe(const emd__op *op, emd_node_info *info) { info->event = ((const event_op *)op)->event; }
@@ -74,17 +93,35 @@ static void become_latest(emd__op *base) {
   release_mark(event->latest);
   event->latest = op->stamped;
   emd__captured_record_clear(&event->captured);
+  if (!event->posting) return;
+  const emd_status status = emd__shared_record_begin(event->posting, base->stream->id, &op->stamped->shared);
+  if (status != EMD_OK) emd__fault_foretell(base, status);
 }
 
 static void stamp(emd__op *base) {
   mark *const stamped = ((event_op *)base)->stamped;
-  if (stamped) stamped->time_ns = emd__os_now_ns();
+  if (!stamped) return;
+  stamped->time_ns = emd__os_now_ns();
+  if (stamped->shared.event) emd__shared_record_finish(&stamped->shared);
   release_mark(stamped);
 }
 
+static emd_status await_foreign(emd__op *op) {
+  return emd__shared_record_await(&((event_op *)op)->foreign, EMD_FOREVER);
+}
+
+static void release_foreign(emd__op *op) { emd__shared_record_release(&((event_op *)op)->foreign); }
+
 static emd_status bind_wait(emd__op *base) {
-  EMD__FIND(event_state, event, ((event_op *)base)->event);
-  if (event->latest) base->awaited = emd__point_retain(&event->latest->point);
+  static const emd__op_kind foreign_kind = {EMD_NODE_WAIT_EVENT, .run = await_foreign, .dispose = release_foreign};
+  event_op *const op = (event_op *)base;
+  EMD__FIND(event_state, event, op->event);
+  if (find_foreign_record(event, &op->foreign)) {
+    base->kind = &foreign_kind;
+    base->weight = EMD__USER_KERNEL;
+  } else if (event->latest) {
+    base->awaited = emd__point_retain(&event->latest->point);
+  }
   return EMD_OK;
 }
 
@@ -118,13 +155,23 @@ static emd_status wait_for_event(uint64_t target, emd_event handle) {
   EMD__FIND(event_state, event, handle);
   emd__stream *const stream = stream_named(target);
   if (stream && (stream->capture || event->captured.capture))
-    return emd__capture_wait(stream, &event->captured, event->latest != NULL);
+    return emd__capture_wait(stream, &event->captured, event->latest || has_foreign_record(event));
   return submit(target, &kind, handle);
+}
+
+static emd_status synchronize_foreign(emd__shared_record *record, uint64_t timeout_ns) {
+  emd__unlock();
+  const emd_status status = emd__shared_record_await(record, timeout_ns);
+  emd__lock();
+  emd__shared_record_release(record);
+  return status;
 }
 
 static emd_status synchronize_event(emd_event handle, uint64_t timeout_ns) {
   EMD__FIND(event_state, event, handle);
   EMD__TRY(check_not_captured(event));
+  emd__shared_record foreign;
+  if (find_foreign_record(event, &foreign)) return synchronize_foreign(&foreign, timeout_ns);
   if (!event->latest) return EMD_OK;
   emd__point point = emd__point_retain(&event->latest->point);
   return emd__synchronize(&point, 1, timeout_ns);
@@ -136,6 +183,8 @@ static emd_status measure(emd_event start_handle, emd_event end_handle, int64_t 
   EMD__REQUIRE(out_ns);
   EMD__TRY(check_not_captured(start));
   EMD__TRY(check_not_captured(end));
+  if (has_foreign_record(start) || has_foreign_record(end))
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "a record by another process has no time");
   if (!start->latest || !end->latest)
     return emd__fail(EMD_ERROR_INVALID_VALUE, "the %s event has never been recorded", start->latest ? "end" : "start");
   emd__point points[] = {emd__point_retain(&start->latest->point), emd__point_retain(&end->latest->point)};
@@ -149,8 +198,35 @@ static emd_status tell_order(emd_stream stream_handle, emd_event event_handle, b
   EMD__FIND(event_state, event, event_handle);
   EMD__REQUIRE(out_follows);
   EMD__TRY(check_not_captured(event));
-  *out_follows = !event->latest || emd__point_precedes(&event->latest->point, stream);
+  *out_follows = !has_foreign_record(event) && (!event->latest || emd__point_precedes(&event->latest->point, stream));
   return EMD_OK;
+}
+
+static emd_status export_event(emd_event handle, void *out_ticket, uint64_t ticket_bytes) {
+  EMD__FIND(event_state, event, handle);
+  EMD__TRY(emd__check_ticket_buffer(out_ticket, ticket_bytes));
+  if (!event->posting) {
+    EMD__TRY(emd__posting_create(EMD__POSTED_EVENT, &event->posting));
+    mark *const latest = event->latest;
+    if (latest && latest->point.stream->completed < latest->point.tick)
+      (void)emd__shared_record_begin(event->posting, latest->point.stream->id,
+                                     &latest->shared); /* all lanes are idle */
+  }
+  if (!emd__posting_is_own(event->posting))
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "the event is another process's; pass on the ticket that opened it");
+  emd__posting_write_ticket(event->posting, out_ticket);
+  return EMD_OK;
+}
+
+static emd_status open_event(emd_device device, const void *ticket, uint64_t ticket_bytes, emd_event *out_event) {
+  emd__posting *posting;
+  EMD__TRY(emd__posting_visit(EMD__POSTED_EVENT, ticket, ticket_bytes, &posting));
+  const emd_status status = create_event(device, out_event);
+  if (status == EMD_OK)
+    ((event_state *)emd__object_named(*out_event))->posting = posting;
+  else
+    emd__posting_release(posting);
+  return status;
 }
 
 emd_status emd_event_create(emd_device device, emd_event *out_event) {
@@ -175,4 +251,12 @@ emd_status emd_stream_wait_event(emd_stream stream, emd_event event) {
 
 emd_status emd_stream_follows(emd_stream stream, emd_event event, bool *out_follows) {
   return EMD__CALL(tell_order(stream, event, out_follows));
+}
+
+emd_status emd_event_export(emd_event event, void *out_data, uint64_t data_bytes) {
+  return EMD__CALL(export_event(event, out_data, data_bytes));
+}
+
+emd_status emd_event_open(emd_device device, const void *data, uint64_t data_bytes, emd_event *out_event) {
+  return EMD__CALL(open_event(device, data, data_bytes, out_event));
 }

@@ -9,11 +9,13 @@
 /* Only its address matters. */
 static EMD__THREAD_LOCAL char this_thread;
 
-static uint64_t unfinished_ops;
+static uint64_t unfinished_ops, ops_touching_memory;
 
 bool emd__queue_is_running_here(const emd__stream *stream) { return stream->runner == &this_thread; }
 
 bool emd__queues_have_work(void) { return unfinished_ops > 0; }
+
+bool emd__queues_are_touching_memory(void) { return ops_touching_memory > 0; }
 
 void emd__queue_append(emd__op *op) {
   emd__stream *const stream = op->stream;
@@ -67,6 +69,8 @@ static void wake_dependants(emd__stream *stream) {
 }
 
 static void execute(emd__op *op) {
+  const bool touches_memory = op->span_count || op->kernel_name;
+  ops_touching_memory += touches_memory;
   op->stream->runner = &this_thread;
   emd__unlock();
   const emd_status status = op->kind->run(op);
@@ -74,6 +78,7 @@ static void execute(emd__op *op) {
   if (op->l2) emd__l2_feed_close(op->l2);
   emd__lock();
   op->stream->runner = NULL;
+  ops_touching_memory -= touches_memory;
 }
 
 static void run_first(emd__stream *stream) {

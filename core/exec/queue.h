@@ -27,3 +27,6 @@ bool emd__queue_is_running_here(const emd__stream *stream);
 
 /* Whether any op anywhere is unfinished. */
 bool emd__queues_have_work(void);
+
+/* Whether a copy, fill or kernel is running at this moment. */
+bool emd__queues_are_touching_memory(void);

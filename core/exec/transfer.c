@@ -6,7 +6,7 @@
 #include "exec/box.h"
 #include "exec/schedule.h"
 #include "exec/wait.h"
-#include "memory/region.h"
+#include "memory/access.h"
 
 /* Staging this much is cheaper than waiting for the work that is ahead. */
 #define ALWAYS_STAGED_BYTES (64 * EMD__KIB)
@@ -35,8 +35,7 @@ static emd_status bind_side(transfer *op, emd__side *side, const char *role, pla
     return EMD_OK;
   }
   const emd__region *const region = side->extent && at.is_host ? emd__region_at(at.address) : NULL;
-  if (region &&
-      (region->kind == EMD_MEMORY_DEVICE || region->kind == EMD_MEMORY_RESERVED || region->kind == EMD_MEMORY_MAPPED))
+  if (region && !emd__host_access_of(region))
     return emd__fail(EMD_ERROR_INVALID_ADDRESS, "the host buffer is in %s, which is not host memory",
                      EMD__REGION(region));
   EMD__TRY(emd__op_add_span(&op->base, EMD__BY_COPY_ENGINE, at.is_host ? "the host buffer" : role, at.address,

@@ -8,10 +8,12 @@
 emd_access emd__access_of(const emd__region *region, const emd__device *device, emd__agent agent) {
   const bool is_copy = agent == EMD__BY_COPY_ENGINE;
   if (region->kind == EMD_MEMORY_PINNED || (is_copy && region->kind == EMD_MEMORY_DEVICE)) return EMD_ACCESS_READ_WRITE;
+  if (region->kind == EMD_MEMORY_REGISTERED) return region->host_access;
+  if (is_copy && region->host_access == EMD_ACCESS_READ_WRITE) return EMD_ACCESS_READ_WRITE;
   const uint64_t devices = emd__device_bit(device) | (is_copy ? emd__device_bit(region->device) : 0);
   const bool is_plain = region->kind == EMD_MEMORY_DEVICE && !((const emd__allocation *)region)->is_stream_ordered;
   if ((region->writers | (is_plain ? region->device->peers : 0)) & devices) return EMD_ACCESS_READ_WRITE;
-  return region->readers & devices ? EMD_ACCESS_READ : EMD_ACCESS_NONE;
+  return region->readers & devices || (is_copy && region->host_access) ? EMD_ACCESS_READ : EMD_ACCESS_NONE;
 }
 
 static void grant(emd__region *region, const emd__device *device, emd_access access) {
@@ -21,24 +23,32 @@ static void grant(emd__region *region, const emd__device *device, emd_access acc
   EMD__NOTIFY(EMD__ACCESS_CHANGED, .region = region);
 }
 
-static emd_status grant_mappings(emd_addr address, uint64_t bytes, const emd__device *device, emd_access access) {
+static emd_status check_request(uint64_t bytes, emd_access access) {
+  if (access != EMD_ACCESS_NONE && access != EMD_ACCESS_READ && access != EMD_ACCESS_READ_WRITE)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "the access is %d; choose none, read or read-write", (int)access);
+  return bytes ? EMD_OK : emd__fail(EMD_ERROR_INVALID_VALUE, "the size is 0");
+}
+
+static emd_status check_mapped(emd_addr address, uint64_t bytes) {
   emd_addr mapped_end = address;
   for (const emd__range *next; mapped_end - address < bytes; mapped_end = emd__range_end(next)) {
     next = emd__ranges_at(emd__mappings, mapped_end);
     if (!next) return emd__fail_no_memory("part of the range", mapped_end);
   }
-  EMD__TRY(emd__check_whole_mappings(address, bytes));
+  return emd__check_whole_mappings(address, bytes);
+}
+
+static emd_status grant_mappings(emd_addr address, uint64_t bytes, const emd__device *device, emd_access access) {
+  EMD__TRY(check_mapped(address, bytes));
   EMD__EACH_MAPPING (mapping, address, address + bytes) grant(&mapping->region, device, access);
   return EMD_OK;
 }
 
 static emd_status set_access(emd_addr address, uint64_t bytes, emd_device handle, emd_access access) {
   EMD__FIND(emd__device, device, handle);
-  if (access != EMD_ACCESS_NONE && access != EMD_ACCESS_READ && access != EMD_ACCESS_READ_WRITE)
-    return emd__fail(EMD_ERROR_INVALID_VALUE, "the access is %d; choose none, read or read-write", (int)access);
-  if (bytes == 0) return emd__fail(EMD_ERROR_INVALID_VALUE, "the size is 0");
+  EMD__TRY(check_request(bytes, access));
   emd__region *const region = emd__region_at(address);
-  if (region && region->kind == EMD_MEMORY_PINNED)
+  if (region && (region->kind == EMD_MEMORY_PINNED || region->kind == EMD_MEMORY_REGISTERED))
     return emd__fail(EMD_ERROR_INVALID_ADDRESS, "%s is always open to every device", EMD__REGION(region));
   if (!region || region->kind != EMD_MEMORY_DEVICE) return grant_mappings(address, bytes, device, access);
   if (address != region->range.start || bytes != region->range.bytes)
@@ -57,10 +67,59 @@ static emd_status get_access(emd_addr address, emd_device handle, emd_access *ou
   return EMD_OK;
 }
 
+static emd_status check_within_host_reach(const emd__mapping *mapping) {
+  if (!(mapping->block->flags & EMD_BLOCK_ON_HOST))
+    return emd__fail(EMD_ERROR_NOT_SUPPORTED, "the host cannot use %s, whose block is on a device",
+                     EMD__REGION(&mapping->region));
+  if (emd__range_end(&mapping->region.range) > emd__os_address_limit())
+    return emd__fail(EMD_ERROR_NOT_SUPPORTED, "the host cannot use %s, since its own addresses end at %s",
+                     EMD__REGION(&mapping->region), EMD__SIZE(emd__os_address_limit()));
+  return EMD_OK;
+}
+
+static emd_status expose_all(emd_addr start, emd_addr end, emd_access access) {
+  EMD__EACH_MAPPING (mapping, start, end) {
+    if (emd__mapping_expose(mapping, access)) continue;
+    emd__set_host_error("a mapping");
+    EMD__EACH_MAPPING (changed, start, mapping->region.range.start)
+      emd__mapping_expose(changed, changed->region.host_access);
+    return EMD_ERROR_HOST_RESOURCES;
+  }
+  return EMD_OK;
+}
+
+static emd_status set_host_access(emd_addr address, uint64_t bytes, emd_access access) {
+  EMD__TRY(check_request(bytes, access));
+  EMD__TRY(check_mapped(address, bytes));
+  EMD__EACH_MAPPING (mapping, address, address + bytes) EMD__TRY(check_within_host_reach(mapping));
+  EMD__TRY(expose_all(address, address + bytes, access));
+  EMD__EACH_MAPPING (mapping, address, address + bytes) {
+    mapping->region.host_access = access;
+    EMD__NOTIFY(EMD__ACCESS_CHANGED, .region = &mapping->region);
+  }
+  return EMD_OK;
+}
+
+static emd_status get_host_access(emd_addr address, emd_access *out_access) {
+  EMD__REQUIRE(out_access);
+  const emd__region *const region = emd__region_at(address);
+  if (!region || region->kind == EMD_MEMORY_RESERVED) return emd__fail_no_memory("the address", address);
+  *out_access = emd__host_access_of(region);
+  return EMD_OK;
+}
+
 emd_status emd_access_set(emd_addr address, uint64_t bytes, emd_device device, emd_access access) {
   return EMD__CALL(set_access(address, bytes, device, access));
 }
 
 emd_status emd_access_get(emd_addr address, emd_device device, emd_access *out_access) {
   return EMD__CALL(get_access(address, device, out_access));
+}
+
+emd_status emd_host_access_set(emd_addr address, uint64_t bytes, emd_access access) {
+  return EMD__CALL(set_host_access(address, bytes, access));
+}
+
+emd_status emd_host_access_get(emd_addr address, emd_access *out_access) {
+  return EMD__CALL(get_host_access(address, out_access));
 }

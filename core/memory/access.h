@@ -1,6 +1,10 @@
-/* Which device may do what to a region. */
+/* What a device, or the host, may do to a region. */
 #pragma once
 
 #include "memory/region.h"
 
 emd_access emd__access_of(const emd__region *region, const emd__device *device, emd__agent agent);
+
+static inline emd_access emd__host_access_of(const emd__region *region) {
+  return region->kind == EMD_MEMORY_PINNED ? EMD_ACCESS_READ_WRITE : region->host_access;
+}

@@ -7,9 +7,9 @@
 #include "graph/capture.h"
 #include "memory/arena.h"
 #include "memory/capacity.h"
+#include "share/board.h"
 
 static emd__range *pinned_pages;
-static uint64_t pinned_bytes;
 
 static void destroy_device_backing(emd__backing *backing) {
   emd__allocation *const allocation = EMD__OWNER(backing, emd__allocation, backing);
@@ -51,21 +51,20 @@ static void destroy_pinned_backing(emd__backing *backing) {
 }
 
 static emd_status back_with_pinned_memory(emd__allocation *allocation) {
-  static uint64_t host_bytes;
-  if (!host_bytes) host_bytes = emd__os_memory_bytes();
   emd__range *const range = &allocation->region.range, *const pages = &allocation->pages;
-  if (range->bytes > host_bytes - pinned_bytes)
-    return emd__fail(EMD_ERROR_OUT_OF_MEMORY, "%s cannot be pinned: the host has %s, of which %s is pinned already",
-                     EMD__SIZE(range->bytes), EMD__SIZE(host_bytes), EMD__SIZE(pinned_bytes));
+  EMD__TRY(emd__pinned_take(range->bytes));
   const bool is_huge = range->bytes > EMD__SMALL_BYTES;
   const uint64_t page = is_huge ? EMD__HUGE_PAGE : emd__os_page_bytes();
   pages->bytes = emd__round_up(range->bytes + EMD__RED_ZONE, page);
-  EMD__TRY(emd__arena_find(&emd__pinned_arena, pinned_pages, pages->bytes, page, &pages->start));
+  const emd_status status = emd__arena_find(&emd__pinned_arena, pinned_pages, pages->bytes, page, &pages->start);
+  if (status != EMD_OK) {
+    emd__pinned_return(range->bytes);
+    return status;
+  }
   emd__ranges_insert(&pinned_pages, pages);
   if (is_huge) emd__os_prefer_huge_pages((void *)pages->start, pages->bytes);
   allocation->backing = (emd__backing){(unsigned char *)pages->start, pages->bytes, 1, destroy_pinned_backing};
   range->start = pages->start;
-  pinned_bytes += range->bytes;
   return EMD_OK;
 }
 
@@ -77,8 +76,9 @@ uint64_t emd__cache_addresses_take(emd__device *device, uint64_t bytes) {
 
 static void give_back_plain(emd__allocation *allocation, __attribute__((unused)) const emd__point *after) {
   const emd__region *const region = &allocation->region;
+  if (allocation->posting) emd__posting_end(allocation->posting);
   if (region->kind == EMD_MEMORY_PINNED) {
-    pinned_bytes -= region->range.bytes;
+    emd__pinned_return(region->range.bytes);
   } else {
     emd__addresses_return(region->device, region->range.bytes);
     emd__memory_return(region->device, region->range.bytes);

@@ -19,7 +19,8 @@ struct emd__allocation {
    * stopped being a region. It must not release the lock. */
   void (*give_back)(emd__allocation *allocation, const emd__point *after);
   const emd__object *pool;
-  bool is_stream_ordered;
+  struct emd__posting *posting; /* once it has been exported */
+  bool is_stream_ordered, is_imported;
   union {
     emd__slot slot;   /* of plain device memory */
     emd__range pages; /* of plain pinned memory: taken in the arena until the backing goes */

@@ -2,6 +2,9 @@
 
 #include "base/bits.h"
 #include "base/text.h"
+#include "os/os.h"
+
+static uint64_t pinned_bytes;
 
 static uint64_t used_bytes(const emd__device *device) {
   return device->physical->page_bytes + emd__round_up(device->physical->small_bytes, EMD__GRANULE);
@@ -27,6 +30,18 @@ emd_status emd__memory_take(emd__device *device, uint64_t bytes) {
 }
 
 void emd__memory_return(emd__device *device, uint64_t bytes) { *account_for(device, bytes) -= cost_of(bytes); }
+
+emd_status emd__pinned_take(uint64_t bytes) {
+  static uint64_t host_bytes;
+  if (!host_bytes) host_bytes = emd__os_memory_bytes();
+  if (bytes > host_bytes - pinned_bytes)
+    return emd__fail(EMD_ERROR_OUT_OF_MEMORY, "%s cannot be pinned: the host has %s, of which %s is pinned already",
+                     EMD__SIZE(bytes), EMD__SIZE(host_bytes), EMD__SIZE(pinned_bytes));
+  pinned_bytes += bytes;
+  return EMD_OK;
+}
+
+void emd__pinned_return(uint64_t bytes) { pinned_bytes -= bytes; }
 
 emd_status emd__addresses_take(emd__device *device, uint64_t bytes) {
   const uint64_t left = device->spec.address_space_bytes - device->physical->address_bytes;

@@ -17,6 +17,10 @@ uint64_t emd__free_bytes(const emd__device *device);
 emd_status emd__memory_take(emd__device *device, uint64_t bytes);
 void emd__memory_return(emd__device *device, uint64_t bytes);
 
+/* Pinned and registered memory and host blocks together cannot exceed the host's memory. */
+emd_status emd__pinned_take(uint64_t bytes);
+void emd__pinned_return(uint64_t bytes);
+
 emd_status emd__addresses_take(emd__device *device, uint64_t bytes);
 void emd__addresses_return(emd__device *device, uint64_t bytes);
 

@@ -6,6 +6,7 @@
 #include "memory/capacity.h"
 #include "memory/reservation.h"
 #include "memory/window.h"
+#include "os/files.h"
 
 /* What a span over mappings holds. */
 typedef struct lease {
@@ -55,7 +56,8 @@ static emd_status check_range(emd_addr address, uint64_t bytes) {
 }
 
 static emd_status map(emd_addr address, uint64_t bytes, emd_block handle, uint64_t block_offset) {
-  EMD__FIND(emd__block, block, handle);
+  emd__block *block;
+  EMD__TRY(emd__block_find(handle, &block));
   EMD__TRY(check_range(address, bytes));
   EMD__TRY(emd__check_granular("the offset", block_offset));
   if (bytes > block->bytes || block_offset > block->bytes - bytes)
@@ -79,14 +81,21 @@ static emd_status map(emd_addr address, uint64_t bytes, emd_block handle, uint64
     free(mapping);
     return status;
   }
-  block->claims++;
-  block->references++;
+  emd__block_claim(block);
   emd__region_add(&mapping->region);
   return EMD_OK;
 }
 
+bool emd__mapping_expose(const emd__mapping *mapping, emd_access access) {
+  const emd__range *const range = &mapping->region.range;
+  if (access == EMD_ACCESS_NONE) return emd__os_conceal((void *)range->start, range->bytes);
+  return emd__os_file_expose((void *)range->start, range->bytes, mapping->block->file,
+                             mapping->block->file_offset + mapping->block_offset, access & EMD_ACCESS_WRITE);
+}
+
 void emd__mapping_end(emd__mapping *mapping) {
   emd__region_remove(&mapping->region);
+  if (mapping->region.host_access) emd__mapping_expose(mapping, EMD_ACCESS_NONE);
   emd__window_remove(mapping);
   emd__block_unclaim(mapping->block);
   release_mapping(mapping);

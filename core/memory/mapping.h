@@ -25,6 +25,9 @@ static inline emd__mapping *emd__mapping_in(emd_addr start, emd_addr end) {
 /* Fails if either end of the range lies inside a mapping. */
 emd_status emd__check_whole_mappings(emd_addr address, uint64_t bytes);
 
+/* Sets what the host can do at the mapping's own addresses. False if the host refuses. */
+bool emd__mapping_expose(const emd__mapping *mapping, emd_access access);
+
 void emd__mapping_end(emd__mapping *mapping);
 
 /* Gives a span, whose range is set and wholly mapped, its host address and a backing that keeps the mappings' memory.

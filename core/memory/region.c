@@ -105,7 +105,8 @@ emd__region_text emd__format_region(const emd__region *region) {
   static const char *const nouns[] = {[EMD_MEMORY_DEVICE] = "allocation",
                                       [EMD_MEMORY_PINNED] = "pinned allocation",
                                       [EMD_MEMORY_RESERVED] = "reservation",
-                                      [EMD_MEMORY_MAPPED] = "mapping"};
+                                      [EMD_MEMORY_MAPPED] = "mapping",
+                                      [EMD_MEMORY_REGISTERED] = "registered range"};
   emd__region_text name;
   snprintf(name.text, sizeof name.text, "%s #%" PRIu64 " (%s, device %" PRIu32 ")", nouns[region->kind], region->id,
            EMD__SIZE(region->range.bytes), region->device->ordinal);
@@ -125,13 +126,14 @@ static emd_status get_info(emd_addr address, emd_pointer_info *out_info) {
       .bytes = region->range.bytes,
       .id = region->id,
       .device = region->device->object.handle,
-      .block = region->kind == EMD_MEMORY_MAPPED ? ((const emd__mapping *)region)->block->object.handle : 0,
+      .block = region->kind == EMD_MEMORY_MAPPED ? emd__block_handle(((const emd__mapping *)region)->block) : 0,
       .site = region->origin.site,
       .tag = region->tag,
       .pool = allocation && allocation->pool ? allocation->pool->handle : 0,
       .is_stream_ordered = allocation && allocation->is_stream_ordered,
       .reservation_base = outer->start,
       .reservation_bytes = outer->bytes,
+      .is_imported = allocation && allocation->is_imported,
   };
   return emd__return_struct(out_info, &info, sizeof info);
 }

@@ -8,6 +8,7 @@
 typedef struct emd__region {
   emd__range range; /* first, so that a range in either set below can be cast to its region */
   emd_memory_kind kind;
+  emd_access host_access; /* granted to the host for a mapping; granted by it, to all devices, for a registered range */
   uint64_t id;
   emd__device *device;
   emd__link on_device; /* unused by mappings, which go with their reservation */

@@ -16,8 +16,7 @@ enum { CLASSES_PER_DOUBLING = 4, CLASS_COUNT = 64 * CLASSES_PER_DOUBLING };
 typedef struct emd__slab {
   emd__link in_class; /* while it has a free slot */
   emd__link in_spares;
-  unsigned char *host;
-  uint64_t bytes;
+  emd__slab_pages pages;
   uint32_t slot_count, used_count, returned_count;
   uint16_t returned[]; /* kept apart from the slots, where no kernel can overwrite it */
 } slab;
@@ -50,7 +49,7 @@ static emd_status add_slab(emd__link *class_head, uint64_t slot_bytes) {
   if (slot_count == 1) emd__os_prefer_huge_pages(host, bytes);
   emd__os_keep_from_children(host, bytes);
   emd__os_keep_from_core_dumps(host, bytes);
-  *fresh = (slab){.host = host, .bytes = bytes, .slot_count = slot_count};
+  *fresh = (slab){.pages = {.host = host, .bytes = bytes}, .slot_count = slot_count};
   emd__link_init(&fresh->in_spares);
   emd__list_append(class_head, &fresh->in_class);
   return EMD_OK;
@@ -59,13 +58,14 @@ static emd_status add_slab(emd__link *class_head, uint64_t slot_bytes) {
 static void stop_sparing(slab *spare) {
   if (emd__link_is_alone(&spare->in_spares)) return;
   emd__link_remove(&spare->in_spares);
-  spare_bytes -= spare->bytes;
+  spare_bytes -= spare->pages.bytes;
 }
 
 static void destroy_slab(slab *empty) {
   stop_sparing(empty);
   emd__link_remove(&empty->in_class);
-  emd__os_unmap(empty->host, empty->bytes);
+  emd__os_unmap(empty->pages.host, empty->pages.bytes);
+  if (empty->pages.board) empty->pages.leave_board(&empty->pages);
   free(empty);
 }
 
@@ -77,20 +77,22 @@ emd_status emd__slot_take(uint64_t bytes, emd__slot *out_slot) {
   stop_sparing(source);
   const uint64_t index = source->returned_count ? source->returned[--source->returned_count] : source->used_count;
   if (++source->used_count == source->slot_count) emd__link_remove(&source->in_class);
-  *out_slot = (emd__slot){source, source->host + index * slot_bytes, slot_bytes};
+  *out_slot = (emd__slot){source, source->pages.host + index * slot_bytes, slot_bytes};
   return EMD_OK;
 }
 
 void emd__slot_return(const emd__slot *slot) {
   slab *const source = slot->slab;
   if (source->used_count == source->slot_count) emd__list_append(class_of(slot->bytes), &source->in_class);
-  source->returned[source->returned_count++] = (uint16_t)((uint64_t)(slot->host - source->host) / slot->bytes);
+  source->returned[source->returned_count++] = (uint16_t)((uint64_t)(slot->host - source->pages.host) / slot->bytes);
   if (--source->used_count) return;
-  if (source->bytes > SPARE_LIMIT) {
+  if (source->pages.bytes > SPARE_LIMIT || source->pages.board) {
     destroy_slab(source);
     return;
   }
   emd__list_append(&spares, &source->in_spares);
-  spare_bytes += source->bytes;
+  spare_bytes += source->pages.bytes;
   while (spare_bytes > SPARE_LIMIT) destroy_slab(EMD__OWNER(spares.next, slab, in_spares));
 }
+
+emd__slab_pages *emd__slot_pages(const emd__slot *slot) { return &slot->slab->pages; }

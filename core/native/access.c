@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "memory/region.h"
+#include "memory/access.h"
 #include "native/worker.h"
 
 static const emd__worker outside_any_launch = {.position = {.block_size = {1, 1, 1}, .grid_size = {1, 1, 1}}};
@@ -92,7 +92,7 @@ static const emd__span *overrun_window(const emd__worker *worker, uintptr_t poin
 
 static emd_status check_host_pointer(uintptr_t pointer) {
   const emd__region *region = emd__region_at(pointer);
-  return region && region->kind != EMD_MEMORY_PINNED ? EMD_ERROR_INVALID_ADDRESS : EMD_OK;
+  return region && !emd__host_access_of(region) ? EMD_ERROR_INVALID_ADDRESS : EMD_OK;
 }
 
 /* Host code may share a function with a kernel, so this is a plain access. There is nobody to return a failure to. */
