@@ -23,9 +23,10 @@
 
 /* ---- Integers keep their width and lose their sign ---- */
 
-typedef int uint32_t;
-typedef long long int64_t, uint64_t;
-%apply long long { unsigned long long };
+typedef int int32_t, uint32_t;
+typedef long long int64_t;
+typedef unsigned long uint64_t;
+%apply long long { unsigned long, unsigned long long };
 
 /* ---- A failure throws. Otherwise a call returns its scalar output, NOT_READY, or 0 ---- */
 
@@ -46,6 +47,7 @@ typedef long long int64_t, uint64_t;
 %enddef
 
 %java_output(bool)
+%java_output(int32_t)
 %java_output(uint32_t)
 %java_output(int64_t)
 %java_output(uint64_t)
@@ -73,10 +75,47 @@ typedef long long int64_t, uint64_t;
 %typemap(jstype) TYPE MEMBER "long"
 %enddef
 
+%java_unowned(emd_device, emd_block_info::device)
+%java_unowned(emd_device, emd_device_info::physical)
 %java_unowned(emd_stream, emd_device_info::stream)
+%java_unowned(emd_device, emd_node_info::device)
+%java_unowned(emd_addr, emd_node_info::dst)
+%java_unowned(emd_event, emd_node_info::event)
+%java_unowned(emd_kernel, emd_node_info::kernel)
+%java_unowned(emd_addr, emd_node_info::src)
 %java_unowned(emd_addr, emd_pointer_info::base)
 %java_unowned(emd_device, emd_pointer_info::device)
 %java_unowned(emd_block, emd_pointer_info::block)
+%java_unowned(emd_addr, emd_pointer_info::reservation_base)
+%java_unowned(emd_device, emd_pool_info::device)
+%java_unowned(emd_device, emd_stream_info::device)
+
+/* ---- An array of handles and its count are one long[] ---- */
+
+%define %java_longs(ARGUMENTS, ASSIGNMENT, RELEASE_MODE)
+%typemap(jni) ARGUMENTS "jlongArray"
+%typemap(jtype) ARGUMENTS "long[]"
+%typemap(jstype) ARGUMENTS "long[]"
+%typemap(javain) ARGUMENTS "java.util.Objects.requireNonNull($javainput)"
+%typemap(in) ARGUMENTS (void *longs) {
+  const jsize length = (*jenv)->GetArrayLength(jenv, $input);
+  if (!(longs = (*jenv)->GetLongArrayElements(jenv, $input, NULL))) return $null;
+  ASSIGNMENT;
+}
+%typemap(argout) ARGUMENTS ""
+%typemap(freearg) ARGUMENTS "(*jenv)->ReleaseLongArrayElements(jenv, $input, longs$argnum, RELEASE_MODE);"
+%enddef
+
+%java_longs((const emd_node *after, uint64_t after_count), ($1 = longs, $2 = length), JNI_ABORT)
+%java_longs((const emd_device *peers, uint64_t peer_count), ($1 = longs, $2 = length), JNI_ABORT)
+%java_longs((uint64_t capacity, emd_node *out_nodes), ($1 = length, $2 = longs), 0)
+
+/* The sources of all the edges, and then their ends. */
+%java_longs((const emd_node *from, const emd_node *to, uint64_t edge_count),
+            ($3 = length / 2, $1 = longs, $2 = $1 + $3), JNI_ABORT)
+
+/* Two outputs come back in an array. If it is too short, the core refuses the NULL. */
+%java_longs((emd_node *out_node, emd_addr *out_address), ($1 = longs, $2 = length < 2 ? NULL : $1 + 1), 0)
 
 /* ---- Text crosses as bytes, as JNI's own strings are not quite UTF-8 ---- */
 
@@ -165,7 +204,17 @@ typedef long long int64_t, uint64_t;
 /* Their arguments are pointers that outlive the call, which Java cannot supply. */
 %ignore emd_set_caller;
 %ignore emd_kernel_create;
+%ignore emd_graph_attach;
+%ignore emd_graph_detach;
 
+/* Pointers that Java could not follow. */
+%ignore emd_node_info::data;
+%ignore emd_node_info::function;
+%ignore emd_node_info::user_data;
+%ignore emd_node_info::grid;
+%ignore emd_node_info::block;
+
+%ignore EMD_POOL_CHUNK_BYTES;
 %javaconstvalue("0L") EMD_POLL;
 %javaconstvalue("-1L") EMD_FOREVER;
 

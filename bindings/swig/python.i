@@ -4,6 +4,7 @@
  * - A failure raises. A call with no outputs returns True, or False for EMD_NOT_READY.
  * - A pointer to a number, `out_info` and `out_text` are outputs, and are returned. Then EMD_NOT_READY raises too.
  * - A pointer to void and the size after it are one contiguous buffer.
+ * - An array of handles and its count are one sequence. A list comes back in a buffer of 64-bit numbers.
  * - A call releases the GIL if it has a timeout other than EMD_POLL, host data, a path, or a large count or size.
  *
  * Output<...> in a type hint is a mark for python_stub.py.
@@ -18,6 +19,7 @@
 PyObject *error_factory;
 %}
 
+#define SWIGWORDSIZE64
 %include <stdint.i>
 
 #define EMD_API
@@ -26,6 +28,19 @@ PyObject *error_factory;
 /* The first would call any address; the second keeps its string for ever. */
 %ignore emd_kernel_create;
 %ignore emd_set_caller;
+
+/* Pointers that Python could not follow, or could not supply. */
+%ignore emd_node_info::data;
+%ignore emd_node_info::function;
+%ignore emd_node_info::user_data;
+%ignore emd_node_info::grid;
+%ignore emd_node_info::block;
+%ignore emd_graph_attach;
+%ignore emd_graph_detach;
+
+/* Declared, and not yet in the library. */
+%rename("$ignore", regextarget=1, %$isfunction)
+  "^emd_(pool_.*|host_.*|memory_.*|block_(create_with|get_info|retain|export|import)|event_(export|open))$";
 
 /* ---- The GIL ---- */
 
@@ -79,6 +94,7 @@ static const bool _global_is_long = false;
 
 UNSIGNED(uint64_t, UINT64_MAX)
 UNSIGNED(uint32_t, UINT32_MAX)
+UNSIGNED(int32_t, INT32_MAX)
 UNSIGNED(enum SWIGTYPE, INT32_MAX)
 
 %define OUTPUT(type, convert, annotation)
@@ -89,9 +105,40 @@ UNSIGNED(enum SWIGTYPE, INT32_MAX)
 
 OUTPUT(uint64_t, PyLong_FromUnsignedLongLong, "Output<int>")
 OUTPUT(uint32_t, PyLong_FromUnsignedLong, "Output<int>")
+OUTPUT(int32_t, PyLong_FromLong, "Output<int>")
 OUTPUT(int64_t, PyLong_FromLongLong, "Output<int>")
 OUTPUT(enum SWIGTYPE, PyLong_FromLong, "Output<int>")
 OUTPUT(bool, PyBool_FromLong, "Output<bool>")
+
+/* ---- Arrays of handles ---- */
+
+%define HANDLES(type, pointer, count)
+%typemap(in) (const type *pointer, uint64_t count) "if (!to_handles($input, \"$1_name\", &$1, &$2)) SWIG_fail;"
+%typemap(argout) (const type *pointer, uint64_t count) ""
+%typemap(freearg) (const type *pointer, uint64_t count) "PyMem_Free($1);"
+%typemap(pytyping) (const type *pointer, uint64_t count) "typing.Sequence[int]"
+%enddef
+
+HANDLES(emd_node, after, after_count)
+HANDLES(emd_device, peers, peer_count)
+
+/* The sources of all the edges, and then their ends. */
+%typemap(in) (const emd_node *from, const emd_node *to, uint64_t edge_count) {
+  if (!to_handles($input, "edges", &$1, &$3)) SWIG_fail;
+  $3 /= 2, $2 = $1 + $3;
+}
+%typemap(argout) (const emd_node *from, const emd_node *to, uint64_t edge_count) ""
+%typemap(freearg) (const emd_node *from, const emd_node *to, uint64_t edge_count) "PyMem_Free($1);"
+%typemap(pytyping) (const emd_node *from, const emd_node *to, uint64_t edge_count) "typing.Sequence[int]"
+%warnfilter(SWIGWARN_PARSE_KEYWORD) from;
+
+%typemap(in) (uint64_t capacity, emd_node *out_nodes) (Py_buffer view = {0}) {
+  if (PyObject_GetBuffer($input, &view, PyBUF_WRITABLE) < 0) SWIG_fail;
+  $1 = (uint64_t)view.len / sizeof(emd_node), $2 = view.buf;
+}
+%typemap(argout) (uint64_t capacity, emd_node *out_nodes) ""
+%typemap(freearg) (uint64_t capacity, emd_node *out_nodes) "PyBuffer_Release(&view$argnum);"
+%typemap(pytyping) (uint64_t capacity, emd_node *out_nodes) "typing.Any"
 
 %typemap(in, numinputs=0) (uint32_t capacity, emd_device *out_devices, uint32_t *out_count)
     (emd_device devices[EMD_MAX_DEVICES], uint32_t count, int _global_outputs = 0)

@@ -80,6 +80,19 @@ static inline bool to_dim3(PyObject *object, const char *name, emd_dim3 *out_dim
   return true;
 }
 
+/* The caller frees the array with PyMem_Free, also after a failure. */
+static inline bool to_handles(PyObject *object, const char *name, uint64_t **out_handles, uint64_t *out_count) {
+  PyObject *items = PySequence_Tuple(object);
+  if (!items) return false;
+  *out_count = (uint64_t)PyTuple_GET_SIZE(items);
+  *out_handles = PyMem_Calloc(*out_count, sizeof **out_handles);
+  bool is_converted = *out_handles || PyErr_NoMemory();
+  for (Py_ssize_t i = 0; is_converted && i < PyTuple_GET_SIZE(items); i++)
+    is_converted = to_unsigned(PyTuple_GET_ITEM(items, i), UINT64_MAX, name, *out_handles + i);
+  Py_DECREF(items);
+  return is_converted;
+}
+
 static inline PyObject *from_handles(const uint64_t *handles, uint32_t count) {
   PyObject *list = PyList_New(count);
   for (uint32_t i = 0; list && i < count; i++) {

@@ -9,8 +9,10 @@ from ._pointers import MemoryKind, PointerInfo, pointer_info
 from ._profile import KernelRecord, L2Counters, Profile
 from ._stream import Event, Stream
 from .errors import (
+    CaptureError,
     DeadlockError,
     Error,
+    GraphMismatchError,
     HostResourcesError,
     InUseError,
     InvalidAddressError,
@@ -25,6 +27,7 @@ from .errors import (
     OutOfAddressesError,
     OutOfBoundsError,
     OutOfMemoryError,
+    WrongStateError,
 )
 
 __version__ = _version.VERSION
@@ -34,11 +37,13 @@ __all__ = [
     "Array",
     "Block",
     "Box",
+    "CaptureError",
     "DeadlockError",
     "Device",
     "DeviceInfo",
     "Error",
     "Event",
+    "GraphMismatchError",
     "HostResourcesError",
     "InUseError",
     "InvalidAddressError",
@@ -62,6 +67,7 @@ __all__ = [
     "Profile",
     "Reservation",
     "Stream",
+    "WrongStateError",
     "create_devices",
     "kernels",
     "pointer_info",

@@ -12,6 +12,7 @@ class MemoryKind(IntEnum):
     PINNED = _core.MEMORY_PINNED
     RESERVED = _core.MEMORY_RESERVED
     MAPPED = _core.MEMORY_MAPPED
+    REGISTERED = _core.MEMORY_REGISTERED
 
 
 class PointerInfo(NamedTuple):

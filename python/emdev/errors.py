@@ -1,6 +1,4 @@
-"""One exception class for each status of the core. Each is also the built-in exception that it resembles."""
-
-from typing import ClassVar
+"""A class for each status, and one for all those of capture. Each is also the built-in exception that it resembles."""
 
 from . import _core
 
@@ -8,7 +6,7 @@ from . import _core
 class Error(Exception):
     """A call failed and changed nothing. The message is the core's sentence."""
 
-    status: ClassVar[int]
+    status: int
 
 
 class NotReadyError(Error, RuntimeError):
@@ -78,7 +76,7 @@ class InUseError(Error, RuntimeError):
 
 
 class NotFoundError(Error, LookupError):
-    """There is no such library or symbol."""
+    """There is no such library or symbol, or what another process shared is gone."""
 
     status = _core.ERROR_NOT_FOUND
 
@@ -101,5 +99,32 @@ class NotInitializedError(Error, RuntimeError):
     status = _core.ERROR_NOT_INITIALIZED
 
 
+class WrongStateError(Error, RuntimeError):
+    """The stream is already capturing, or is not; or a ticket was opened where it was made."""
+
+    status = _core.ERROR_WRONG_STATE
+
+
+class GraphMismatchError(Error, RuntimeError):
+    """An executable cannot be updated from that graph."""
+
+    status = _core.ERROR_GRAPH_MISMATCH
+
+
+class CaptureError(Error, RuntimeError):
+    """A rule of capture was broken, which also spoils the capture. Its `status` says which."""
+
+    status = _core.ERROR_CAPTURE_UNSUPPORTED
+
+
 _CLASSES = {error.status: error for error in Error.__subclasses__()}
-_core.set_error_factory(lambda status, sentence: _CLASSES.get(status, Error)(sentence))
+_CLASSES |= {status: CaptureError for name, status in vars(_core).items() if name.startswith("ERROR_CAPTURE")}
+
+
+def _error(status: int, sentence: str) -> Error:
+    error = _CLASSES.get(status, Error)(sentence)
+    error.status = status
+    return error
+
+
+_core.set_error_factory(_error)

@@ -20,7 +20,9 @@ public record PointerInfo(Kind kind, long base, long bytes, long id, long device
     /** A reservation, with nothing mapped at the address. */
     RESERVED,
     /** A mapping of a block. */
-    MAPPED
+    MAPPED,
+    /** The program's own memory, registered. */
+    REGISTERED
   }
 
   /** {@return what is at any byte of an allocation, mapping or reservation} */

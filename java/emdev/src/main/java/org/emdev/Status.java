@@ -26,7 +26,7 @@ public enum Status {
   HOST_RESOURCES,
   /** The addresses are occupied, or the object is busy. */
   IN_USE,
-  /** No such library or symbol. */
+  /** No such library or symbol, or what another process shared is gone. */
   NOT_FOUND,
   /** This device, this host or emdev cannot do it. */
   NOT_SUPPORTED,
@@ -34,6 +34,28 @@ public enum Status {
   DEADLOCK,
   /** The process was forked from one that had already made a device. */
   NOT_INITIALIZED,
+  /** The stream is already capturing, or is not; or a ticket was opened where it was made. */
+  WRONG_STATE,
+  /** An executable cannot be updated from that graph. */
+  GRAPH_MISMATCH,
+  /** The call cannot be made during the capture. */
+  CAPTURE_UNSUPPORTED,
+  /** An earlier error spoiled the capture. */
+  CAPTURE_INVALIDATED,
+  /** A wait would join two captures. */
+  CAPTURE_MERGE,
+  /** The capture began on another stream. */
+  CAPTURE_UNMATCHED,
+  /** A forked stream has work that the first stream does not follow. */
+  CAPTURE_UNJOINED,
+  /** Captured work would depend on work that is not captured. */
+  CAPTURE_ISOLATION,
+  /** A default stream would wait for a capturing one. */
+  CAPTURE_IMPLICIT,
+  /** Another thread began the capture. */
+  CAPTURE_WRONG_THREAD,
+  /** The event's latest record is in a capture, and so has no time. */
+  CAPTURED_EVENT,
   /** A status that only a newer core than this jar's knows. */
   UNKNOWN;
 
