@@ -44,7 +44,7 @@ test-python: checked-build
 lint: checked-build
 	clang-format-19 --dry-run --Werror $(call SOURCES,'*.c' '*.h' '*.cpp')
 	run-clang-tidy-19 -quiet -p build '^$(CURDIR)/(?!build/)' >build/clang-tidy.log 2>&1 || \
-	  { grep -v 'warnings generated' build/clang-tidy.log; false; }
+	  { grep -v -e '^\[' -e ' generated.$$' -e '^$$' build/clang-tidy.log; false; }
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy

@@ -5,6 +5,7 @@ A benchmark prints one JSON object per line, with `work`, `via`, `unit` and `emd
 """
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,11 @@ BENCHMARKS: list[list[str]] = [
     [sys.executable, "bench/l2.py"],
     ["java", "-jar", "build/java/bench/emdev-bench.jar"],
 ]
+
+
+# glibc streams a copy past the caches only above a share of the L3 size, which virtual machines overstate. With this,
+# the peers that use memcpy, and the measure of the machine's bandwidth, are at their best.
+PEER_TUNING = {"GLIBC_TUNABLES": "glibc.cpu.x86_non_temporal_threshold=0x2000000"}
 
 
 def quantity(value: float, unit: str) -> str:
@@ -50,7 +56,9 @@ def main() -> None:
     rows = []
     for command in BENCHMARKS:
         print("running", command[-1], file=sys.stderr)
-        output = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+        output = subprocess.run(
+            command, cwd=ROOT, env=os.environ | PEER_TUNING, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
         rows += [cells(json.loads(line)) for line in output.splitlines()]
     print(tabulate(rows, headers="keys", tablefmt="github", disable_numparse=True))
 

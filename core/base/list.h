@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define EMD__OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer) - offsetof(type, member)))
+#define EMD__OWNER(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
 typedef struct emd__link {
   struct emd__link *next, *previous;

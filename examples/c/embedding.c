@@ -66,19 +66,27 @@ static size_t number_words(const char *path, int32_t *indices) {
   fclose(file);
   while (tree) tdelete(*(word **)tree, &tree, compare_words);
   require(count > 0, "the text has no words");
+  printf("%s: %zu words, %td distinct\n", path, count, next - words);
   for (size_t i = count; i < LOOKUPS; i++) indices[i] = indices[i - count];
   return (size_t)(next - words);
 }
 
 static float weight(size_t row, size_t column) { return (float)row + (float)column / (float)WIDTH; }
 
+/* Element j of word w is at w * word_step + j * column_step. */
+static emd_addr make_table(size_t words, size_t word_step, size_t column_step) {
+  float *const table = host_array(words * WIDTH * sizeof *table);
+  for (size_t w = 0; w < words; w++)
+    for (size_t j = 0; j < WIDTH; j++) table[w * word_step + j * column_step] = weight(w, j);
+  return device_array(table, words * WIDTH * sizeof *table);
+}
+
 static void check_values(emd_addr result, const int32_t *indices, size_t lookups) {
-  float *const values = host_array(lookups * WIDTH * sizeof(float));
-  check(emd_read(stream, result, values, lookups * WIDTH * sizeof(float)));
+  float *const values = host_array(lookups * WIDTH * sizeof *values);
+  check(emd_read(stream, result, values, lookups * WIDTH * sizeof *values));
   check(emd_stream_synchronize(stream, EMD_FOREVER));
   for (size_t i = 0; i < lookups * WIDTH; i++)
-    require(values[i] == weight((size_t)indices[i / WIDTH], i % WIDTH), "a value is wrong");
-  check(emd_free(device, (emd_addr)values));
+    require(values[i] == weight((size_t)indices[i / WIDTH], i % WIDTH), "the look-up gave a wrong value");
 }
 
 static double seconds(void) {
@@ -87,61 +95,59 @@ static double seconds(void) {
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static double print_counts(emd_profile profile, uint64_t index, const char *pattern) {
+static void time_lookup(const int32_t *indices, size_t words) {
+  const emd_addr table = make_table(words, WIDTH, 1), index = device_array(indices, LOOKUPS * sizeof *indices);
+  const emd_addr rows = device_array(NULL, LOOKUPS * WIDTH * sizeof(float));
+  double best = 1e9;
+  for (int run = 0; run < 3; run++) {
+    const double start = seconds();
+    check(emd_launch_gather(stream, EMD_TYPE_FLOAT, rows, table, words, WIDTH, EMD_TYPE_INT, index, LOOKUPS));
+    check(emd_stream_synchronize(stream, EMD_FOREVER));
+    const double elapsed = seconds() - start;
+    if (elapsed < best) best = elapsed;
+  }
+  check_values(rows, indices, LOOKUPS);
+  char isa[16];
+  check(emd_setting_get("isa", isa, sizeof isa));
+  const double bytes = (double)(LOOKUPS * (2 * WIDTH * sizeof(float) + sizeof *indices));
+  printf("%zu rows of %zu floats, all correct: %.1f GB/s with %s\n\n", LOOKUPS, WIDTH, bytes / best / 1e9, isa);
+}
+
+/* Takes an index per element, so that only the layout differs between two calls. Returns the load sectors. */
+static double profile_layout(const char *name, const int32_t *indices, size_t words, size_t word_step,
+                             size_t column_step) {
+  const size_t count = PROFILED_LOOKUPS * WIDTH;
+  int32_t *const places = host_array(count * sizeof *places);
+  for (size_t i = 0; i < count; i++)
+    places[i] = (int32_t)((size_t)indices[i / WIDTH] * word_step + i % WIDTH * column_step);
+  const emd_addr table = make_table(words, word_step, column_step),
+                 index = device_array(places, count * sizeof *places);
+  const emd_addr rows = device_array(NULL, count * sizeof(float));
+
+  emd_profile profile;
   emd_kernel_record l2 = {.struct_size = sizeof l2};
-  check(emd_profile_get_record(profile, index, EMD_FOREVER, &l2));
-  printf("%-12s %9" PRIu64 " %13" PRIu64 " %16.1f %8.1f%% %18" PRIu64 "\n", pattern, l2.requests, l2.load_sectors,
+  check(emd_profile_start(device, &profile));
+  check(emd_launch_gather(stream, EMD_TYPE_FLOAT, rows, table, words * WIDTH, 1, EMD_TYPE_INT, index, count));
+  check(emd_profile_get_record(profile, 0, EMD_FOREVER, &l2));
+  check(emd_profile_destroy(profile));
+  check_values(rows, indices, PROFILED_LOOKUPS);
+  printf("%-14s%10" PRIu64 "%14" PRIu64 "%17.2f%9.1f%%%19" PRIu64 "\n", name, l2.requests, l2.load_sectors,
          (double)l2.load_sectors / (double)l2.requests, 100 * l2.hit_rate, l2.dram_read_sectors);
   return (double)l2.load_sectors;
 }
 
 int main(int argc, char **argv) {
-  emd_device_info info = {.struct_size = sizeof info};
   check(emd_device_create("atlas-350", &device));
-  check(emd_device_get_info(device, &info));
-  stream = info.stream;
-
+  check(emd_stream_create(device, &stream));
   int32_t *const indices = host_array(LOOKUPS * sizeof *indices);
   const size_t words = number_words(argc > 1 ? argv[1] : "/usr/share/common-licenses/GPL-3", indices);
-  const size_t cells = words * WIDTH, profiled_cells = PROFILED_LOOKUPS * WIDTH;
-  float *const rows = host_array(cells * sizeof(float)), *const columns = host_array(cells * sizeof(float));
-  for (size_t w = 0; w < words; w++)
-    for (size_t j = 0; j < WIDTH; j++) rows[w * WIDTH + j] = columns[j * words + w] = weight(w, j);
-  const emd_addr table = device_array(rows, cells * sizeof(float));
-  const emd_addr index = device_array(indices, LOOKUPS * sizeof *indices);
-  const emd_addr result = device_array(NULL, LOOKUPS * WIDTH * sizeof(float));
+  time_lookup(indices, words);
 
-  double best = 1e9;
-  for (int run = 0; run < 3; run++) {
-    const double start = seconds();
-    check(emd_launch_gather(stream, EMD_TYPE_FLOAT, result, table, words, WIDTH, EMD_TYPE_INT, index, LOOKUPS));
-    check(emd_stream_synchronize(stream, EMD_FOREVER));
-    if (seconds() - start < best) best = seconds() - start;
-  }
-  check_values(result, indices, LOOKUPS);
-  char isa[16];
-  check(emd_setting_get("isa", isa, sizeof isa));
-  printf("%zu look-ups of %zu floats among %zu words on %s: all values right\n", LOOKUPS, WIDTH, words, info.profile);
-  printf("instruction set %s, %.1f GB/s\n\n", isa, (double)(LOOKUPS * (2 * WIDTH + 1) * 4) / best / 1e9);
-
-  int32_t *const cell_indices = host_array(profiled_cells * sizeof *cell_indices);
-  for (size_t i = 0; i < profiled_cells; i++) cell_indices[i] = (int32_t)(i % WIDTH * words) + indices[i / WIDTH];
-  const emd_addr transposed = device_array(columns, cells * sizeof(float));
-  const emd_addr cell_index = device_array(cell_indices, profiled_cells * sizeof *cell_indices);
-  const emd_addr second = device_array(NULL, profiled_cells * sizeof(float));
-  emd_profile profile;
-  check(emd_profile_start(device, &profile));
-  check(emd_launch_gather(stream, EMD_TYPE_FLOAT, result, table, words, WIDTH, EMD_TYPE_INT, index, PROFILED_LOOKUPS));
-  check(emd_launch_gather(stream, EMD_TYPE_FLOAT, second, transposed, cells, 1, EMD_TYPE_INT, cell_index,
-                          profiled_cells));
-  check(emd_profile_stop(profile));
-  check_values(result, indices, PROFILED_LOOKUPS);
-  check_values(second, indices, PROFILED_LOOKUPS);
-
-  puts("pattern       requests  load sectors  sectors/request  hit rate  DRAM read sectors");
-  const double by_rows = print_counts(profile, 0, "row-major"), by_columns = print_counts(profile, 1, "column-major");
-  printf("Column-major loads %.1f times the sectors: a warp's 32 floats lie in 32 sectors, where a row keeps them in "
+  puts("pattern         requests  load sectors  sectors/request  hit rate  DRAM read sectors");
+  const double by_row = profile_layout("row-major", indices, words, WIDTH, 1);
+  const double by_column = profile_layout("column-major", indices, words, 1, words);
+  printf("\nColumn-major loads %.1fx the sectors: a warp's 32 floats are in 32 different sectors, not side by side in "
          "one.\n",
-         by_columns / by_rows);
+         by_column / by_row);
   check(emd_device_destroy(device));
 }

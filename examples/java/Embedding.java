@@ -94,14 +94,17 @@ public final class Embedding {
   private static void compareLayouts(
       Device device, DeviceArray rowMajor, DeviceArray columnMajor, int[] words) {
     int vocabulary = (int) (rowMajor.length() / ROW);
-    int[] elements = new int[words.length * ROW];
-    Arrays.setAll(elements, i -> i % ROW * vocabulary + words[i / ROW]);
-    DeviceArray byRow = device.empty(Type.FLOAT, elements.length);
-    DeviceArray byColumn = device.empty(Type.FLOAT, elements.length);
+    // Both launches take an index per element, so that only the layout differs.
+    int[] inRows = new int[words.length * ROW];
+    int[] inColumns = new int[inRows.length];
+    Arrays.setAll(inRows, i -> words[i / ROW] * ROW + i % ROW);
+    Arrays.setAll(inColumns, i -> i % ROW * vocabulary + words[i / ROW]);
+    DeviceArray byRow = device.empty(Type.FLOAT, inRows.length);
+    DeviceArray byColumn = device.empty(Type.FLOAT, inRows.length);
     List<KernelRecord> kernels;
     try (Profile profile = device.profile()) {
-      Kernels.gather(byRow, rowMajor, device.array(words), ROW);
-      Kernels.gather(byColumn, columnMajor, device.array(elements));
+      Kernels.gather(byRow, rowMajor, device.array(inRows));
+      Kernels.gather(byColumn, columnMajor, device.array(inColumns));
       kernels = profile.kernels();
     }
     check(byRow, words);

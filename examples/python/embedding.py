@@ -44,11 +44,14 @@ def time_lookup(device: emdev.Device, table: NDArray[np.float32], words: NDArray
 
 
 def compare_layouts(device: emdev.Device, table: NDArray[np.float32], words: NDArray[np.int32]) -> None:
-    elements = words[:, None] + np.arange(ROW) * len(table)
+    """Both launches take an index per element, so that only the layout differs."""
+    word, column = words[:, None], np.arange(ROW)
     by_row, by_column = device.empty((len(words), ROW)), device.empty((len(words), ROW))
     with device.profile() as profile:
-        emdev.kernels.gather(by_row, device.array(table), device.array(words))
-        emdev.kernels.gather(by_column, device.array(table.T.ravel()), device.array(elements, np.int32))
+        emdev.kernels.gather(by_row, device.array(table.ravel()), device.array(word * ROW + column, np.int32))
+        emdev.kernels.gather(
+            by_column, device.array(table.T.ravel()), device.array(column * len(table) + word, np.int32)
+        )
     check(by_row, table[words])
     check(by_column, table[words])
 

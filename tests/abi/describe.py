@@ -31,7 +31,9 @@ class ForgetParameterNames(c_ast.NodeVisitor):
 def preprocess(*options):
     lines = [line for path in HEADERS for line in path.read_text().splitlines()]
     header = "\n".join(line for line in lines if not line.startswith("#include"))
-    return output("cc", "-E", "-P", "-DEMD_API=", "-D__attribute__(x)=", "-D__thread=_Thread_local", *options, "-", text_in=header)
+    return output(
+        "cc", "-E", "-P", "-DEMD_API=", "-D__attribute__(x)=", "-D__thread=_Thread_local", *options, "-", text_in=header
+    )
 
 
 def declarations():

@@ -11,7 +11,7 @@ static uint64_t used_bytes(rig r) { return info_of(r.device).total_bytes - info_
 static uint64_t resident_bytes(void) {
   char text[128] = "";
   FILE *const file = fopen("/proc/self/statm", "r");
-  assert_non_null(file);
+  if (!file) abort();
   assert_non_null(fgets(text, sizeof text, file));
   fclose(file);
   return strtoull(strchr(text, ' '), NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
@@ -218,7 +218,7 @@ TEST(allocations_outnumber_the_hosts_limit_on_mappings) {
     allocate(r, 4096);
     allocate_pinned(r, 1);
   }
-  assert_int_equal(used_bytes(r), (100000 * 4096 / (2 * MIB) + 1) * 2 * MIB);
+  assert_int_equal(used_bytes(r), (100000 * (4 * KIB) / (2 * MIB) + 1) * 2 * MIB);
   close_rig(r);
 }
 

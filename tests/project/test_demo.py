@@ -23,4 +23,4 @@ def test_the_three_demos_agree(tmp_path):
     in_c, *others = (table_of(demo, text) for demo in DEMOS)
     assert others == [in_c, in_c]
     # Each warp loads one sector of indices, and then either one sector of the table or 32.
-    assert [row[3] for row in in_c] == ["1.0", "16.5"]
+    assert [row[3] for row in in_c] == ["1.00", "16.50"]

@@ -34,11 +34,11 @@ def test_find_package(prefix, tmp_path):
     """)
     output(CMAKE, "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     output(CMAKE, "--build", tmp_path / "build")
-    assert "all values right" in output(tmp_path / "build/client")
+    assert "all correct" in output(tmp_path / "build/client")
 
 
 def test_pkg_config(prefix, tmp_path):
     folder = next(prefix.rglob("emdev.pc")).parent
     flags = shlex.split(output("pkg-config", "--cflags", "--libs", "emdev", PKG_CONFIG_PATH=str(folder)))
     output("cc", EXAMPLE, *flags, "-o", tmp_path / "client")
-    assert "all values right" in output(tmp_path / "client", LD_LIBRARY_PATH=str(folder.parent))
+    assert "all correct" in output(tmp_path / "client", LD_LIBRARY_PATH=str(folder.parent))
