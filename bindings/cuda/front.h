@@ -26,16 +26,24 @@
 #define EMD__CU_ALIAS(symbol, other) __typeof__(emd__##other) emd__##symbol __attribute__((alias("emd__" #other)))
 
 #define EMD__CU_COUNT(array) (sizeof(array) / sizeof *(array))
+#define EMD__CU_UNUSED __attribute__((unused))
 
 /* ---- Failing (errors.c) ---------------------------------------------------------------------------------------- */
 
-/* Logs the sentence under the current call's name, and returns `code`. */
-CUresult emd__cu_fail(CUresult code, const char *format, ...) __attribute__((cold, format(printf, 2, 3)));
-#define emd__cu_invalid(...) emd__cu_fail(CUDA_ERROR_INVALID_VALUE, __VA_ARGS__)
+/* Logs the sentence under the current call's name. It also goes to stderr if `has_said` points to false, which it sets.
+ */
+void emd__cu_explain(atomic_bool *has_said, const char *format, ...) __attribute__((cold, format(printf, 2, 3)));
 
-/* The same for what a user must hear of: the sentence also goes to stderr, unless `*has_said` is already set. */
-CUresult emd__cu_fail_aloud(atomic_bool *has_said, CUresult code, const char *format, ...)
-    __attribute__((cold, format(printf, 3, 4)));
+/* Tells compilers and analysers that the code is not CUDA_SUCCESS. */
+static inline CUresult emd__cu_failure(CUresult code) {
+  if (code == CUDA_SUCCESS) __builtin_unreachable();
+  return code;
+}
+
+/* Each logs a sentence and gives the code. Aloud is for what a user must hear of. */
+#define emd__cu_fail_aloud(has_said, code, ...) (emd__cu_explain(has_said, __VA_ARGS__), emd__cu_failure(code))
+#define emd__cu_fail(code, ...) emd__cu_fail_aloud(NULL, code, __VA_ARGS__)
+#define emd__cu_invalid(...) emd__cu_fail(CUDA_ERROR_INVALID_VALUE, __VA_ARGS__)
 
 /* CUDA_ERROR_NOT_SUPPORTED, for a mode that hardware has and emdev lacks. Each use says why once. */
 #define EMD__CU_UNSUPPORTED(why)                                                                                       \
@@ -49,7 +57,7 @@ CUresult emd__cu_translate(emd_status status);
 /* The usual code for a status of the core, whose sentence it logs. A device fault becomes its context's sticky error.
  */
 static inline CUresult emd__cu_result(emd_status status) {
-  return status == EMD_OK ? CUDA_SUCCESS : emd__cu_translate(status);
+  return status == EMD_OK ? CUDA_SUCCESS : emd__cu_failure(emd__cu_translate(status));
 }
 
 /* The same where the driver answers `code` to one kind of failure. */
@@ -171,15 +179,23 @@ enum {
   EMD__CU_TAG_SYNC_MEMOPS = 0x100
 };
 
+bool emd__cu_is_on_host(const emd_pointer_info *info);
+
+/* Whether a call that is not Async waits for a copy or fill that touches the address. */
+bool emd__cu_makes_host_wait(emd_addr address);
+
 /* Waits for the work of a core context or device, as the driver does before it takes memory away. */
 CUresult emd__cu_wait_before_free(emd_device owner);
 
-/* ---- Work (copy.c, fill.c, launch.c, memory_operation.c) ------------------------------------------------------- */
+/* ---- Work (copy_box.c, fill.c, launch.c, memory_operation.c) --------------------------------------------------- */
 
 /* Each checks the driver's parameters and gives the work to `target`: a core stream, or a node in place of one. */
 CUresult emd__cu_copy(emd_stream target, const CUDA_MEMCPY3D *copy);
 CUresult emd__cu_fill(emd_stream target, const CUDA_MEMSET_NODE_PARAMS *fill);
 CUresult emd__cu_launch(emd_stream target, const CUDA_KERNEL_NODE_PARAMS *launch);
+
+/* Accepts the hints, which emdev may ignore, and refuses what it cannot honour. */
+CUresult emd__cu_check_launch_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue *value);
 
 /* A barrier gives the target no work. */
 CUresult emd__cu_memory_operation(emd_stream target, const CUstreamBatchMemOpParams *operation);

@@ -1,0 +1,152 @@
+/* Which core call a copy becomes and when the caller waits, and the one-dimensional forms of cuMemcpy. */
+#include "copy.h"
+
+#include <string.h>
+
+#include "context.h"
+
+static bool is_empty(const emd_box *box) { return !box->width || !box->height || !box->depth; }
+
+/* Whether the address is left to the host, rather than being emdev's, live or not. */
+static bool is_pageable(emd_addr address) {
+  bool is_emulated = true;
+  emd_address_is_emulated(address, &is_emulated);
+  return !is_emulated;
+}
+
+/* No device takes part, so the caller does the work, once the stream has got there. */
+static CUresult copy_on_host(emd_stream target, const emd__cu_transfer *transfer) {
+  if (!transfer->dst || !transfer->src) return emd__cu_invalid("a host buffer is NULL");
+  emd_stream_info info = {.struct_size = sizeof info};
+  if (emd_stream_get_info(target, &info) != EMD_OK)
+    return EMD__CU_UNSUPPORTED("a graph cannot copy from pageable memory to pageable memory; pin one side");
+  EMD__CU_TRY_CORE(emd_stream_synchronize(target, EMD_FOREVER));
+  const emd_box *const box = &transfer->box;
+  for (uint64_t z = 0; z < box->depth; z++)
+    for (uint64_t y = 0; y < box->height; y++)
+      memmove((char *)transfer->dst + z * box->dst_slice_pitch + y * box->dst_row_pitch,
+              (const char *)transfer->src + z * box->src_slice_pitch + y * box->src_row_pitch, box->width);
+  return CUDA_SUCCESS;
+}
+
+static bool is_host_side(CUmemorytype type, emd_addr address) {
+  return type == CU_MEMORYTYPE_HOST || (type == CU_MEMORYTYPE_UNIFIED && is_pageable(address));
+}
+
+CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *transfer) {
+  const emd_addr dst = transfer->dst, src = transfer->src;
+  const emd_box *const box = &transfer->box;
+  bool to_host = is_host_side(transfer->dst_type, dst), from_host = is_host_side(transfer->src_type, src);
+  /* Pinned memory can stand on the device's side. */
+  if (to_host && from_host) to_host = is_pageable(dst) && !is_empty(box);
+  if (to_host && from_host) from_host = is_pageable(src);
+  if (to_host && from_host) return copy_on_host(target, transfer);
+  if (to_host) return emd__cu_result(emd_read_box(target, src, box, (void *)dst, UINT64_MAX));
+  if (from_host) return emd__cu_result(emd_write_box(target, dst, box, (const void *)src, UINT64_MAX));
+  return emd__cu_result(emd_copy_box(target, dst, src, box));
+}
+
+CUresult emd__cu_transfer_async(CUstream handle, const emd__cu_transfer *transfer) {
+  EMD__CU_STREAM(stream, handle);
+  return is_empty(&transfer->box) ? CUDA_SUCCESS : emd__cu_transfer_submit(stream.core, transfer);
+}
+
+bool emd__cu_makes_host_wait(emd_addr address) {
+  emd_pointer_info info = {.struct_size = sizeof info};
+  if (emd_pointer_get_info(address, &info) != EMD_OK) return is_pageable(address);
+  return emd__cu_is_on_host(&info) || info.tag & EMD__CU_TAG_SYNC_MEMOPS;
+}
+
+CUresult emd__cu_transfer_sync(const emd__cu_transfer *transfer) {
+  EMD__CU_STREAM(stream, NULL);
+  if (is_empty(&transfer->box)) return CUDA_SUCCESS;
+  EMD__CU_TRY(emd__cu_transfer_submit(stream.core, transfer));
+  const bool waits = transfer->dst_type == CU_MEMORYTYPE_HOST || transfer->src_type == CU_MEMORYTYPE_HOST ||
+                     emd__cu_makes_host_wait(transfer->dst) || emd__cu_makes_host_wait(transfer->src);
+  return waits ? emd__cu_waited(emd_stream_synchronize(stream.core, EMD_FOREVER), stream.context.handle) : CUDA_SUCCESS;
+}
+
+/* ---- One dimension --------------------------------------------------------------------------------------------- */
+
+#define LINE(dst_type, src_type)                                                                                       \
+  (&(emd__cu_transfer){CU_MEMORYTYPE_##dst_type,                                                                       \
+                       CU_MEMORYTYPE_##src_type,                                                                       \
+                       (emd_addr)dst,                                                                                  \
+                       (emd_addr)src,                                                                                  \
+                       {.width = bytes, .height = 1, .depth = 1}})
+
+CUresult emd__cuMemcpy(CUdeviceptr dst, CUdeviceptr src, size_t bytes) {
+  return emd__cu_transfer_sync(LINE(UNIFIED, UNIFIED));
+}
+
+CUresult emd__cuMemcpyHtoD_v2(CUdeviceptr dst, const void *src, size_t bytes) {
+  return emd__cu_transfer_sync(LINE(DEVICE, HOST));
+}
+
+CUresult emd__cuMemcpyDtoH_v2(void *dst, CUdeviceptr src, size_t bytes) {
+  return emd__cu_transfer_sync(LINE(HOST, DEVICE));
+}
+
+CUresult emd__cuMemcpyDtoD_v2(CUdeviceptr dst, CUdeviceptr src, size_t bytes) {
+  return emd__cu_transfer_sync(LINE(DEVICE, DEVICE));
+}
+
+CUresult emd__cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t bytes, CUstream stream) {
+  return emd__cu_transfer_async(stream, LINE(UNIFIED, UNIFIED));
+}
+
+CUresult emd__cuMemcpyHtoDAsync_v2(CUdeviceptr dst, const void *src, size_t bytes, CUstream stream) {
+  return emd__cu_transfer_async(stream, LINE(DEVICE, HOST));
+}
+
+CUresult emd__cuMemcpyDtoHAsync_v2(void *dst, CUdeviceptr src, size_t bytes, CUstream stream) {
+  return emd__cu_transfer_async(stream, LINE(HOST, DEVICE));
+}
+
+CUresult emd__cuMemcpyDtoDAsync_v2(CUdeviceptr dst, CUdeviceptr src, size_t bytes, CUstream stream) {
+  return emd__cu_transfer_async(stream, LINE(DEVICE, DEVICE));
+}
+
+/* ---- Between contexts ------------------------------------------------------------------------------------------ */
+
+static CUresult order_streams(const emd__cu_context *earlier, emd_stream first, emd_stream then) {
+  emd_event event;
+  EMD__CU_TRY_CORE(emd_event_create(earlier->core, &event));
+  emd_status status = emd_event_record(event, first);
+  if (status == EMD_OK) status = emd_stream_wait_event(then, event);
+  emd_event_destroy(event);
+  return emd__cu_result(status);
+}
+
+/* It takes its turn with the work of both contexts, as well as the current one's. */
+CUresult emd__cu_transfer_between(CUcontext dst_context, CUcontext src_context, const emd__cu_transfer *transfer) {
+  EMD__CU_STREAM(stream, NULL);
+  EMD__CU_CONTEXT(dst, dst_context);
+  EMD__CU_CONTEXT(src, src_context);
+  const emd__cu_context *const sides[] = {&dst, &src};
+  for (size_t i = 0; i < EMD__CU_COUNT(sides); i++)
+    if (sides[i]->handle != stream.context.handle) EMD__CU_TRY(order_streams(sides[i], sides[i]->legacy, stream.core));
+  EMD__CU_TRY(emd__cu_transfer_sync(transfer));
+  for (size_t i = 0; i < EMD__CU_COUNT(sides); i++)
+    if (sides[i]->handle != stream.context.handle)
+      EMD__CU_TRY(order_streams(&stream.context, stream.core, sides[i]->legacy));
+  return CUDA_SUCCESS;
+}
+
+CUresult emd__cu_transfer_between_async(CUcontext dst_context, CUcontext src_context, CUstream stream,
+                                        const emd__cu_transfer *transfer) {
+  emd__cu_context named;
+  if (dst_context) EMD__CU_TRY(emd__cu_context_find(dst_context, &named));
+  if (src_context) EMD__CU_TRY(emd__cu_context_find(src_context, &named));
+  return emd__cu_transfer_async(stream, transfer);
+}
+
+CUresult emd__cuMemcpyPeer(CUdeviceptr dst, CUcontext dst_context, CUdeviceptr src, CUcontext src_context,
+                           size_t bytes) {
+  return emd__cu_transfer_between(dst_context, src_context, LINE(DEVICE, DEVICE));
+}
+
+CUresult emd__cuMemcpyPeerAsync(CUdeviceptr dst, CUcontext dst_context, CUdeviceptr src, CUcontext src_context,
+                                size_t bytes, CUstream stream) {
+  return emd__cu_transfer_between_async(dst_context, src_context, stream, LINE(DEVICE, DEVICE));
+}

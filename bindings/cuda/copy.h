@@ -1,0 +1,24 @@
+/* The one shape that every form of cuMemcpy is brought to. */
+#pragma once
+
+#include "front.h"
+
+typedef struct emd__cu_transfer {
+  CUmemorytype dst_type, src_type; /* host, device or unified */
+  emd_addr dst, src;
+  emd_box box;
+} emd__cu_transfer;
+
+/* Gives the copy to a core stream or a node. */
+CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *transfer);
+
+/* The Async calls. */
+CUresult emd__cu_transfer_async(CUstream stream, const emd__cu_transfer *transfer);
+
+/* The others, which use the default stream, and wait for it unless both sides are device memory. */
+CUresult emd__cu_transfer_sync(const emd__cu_transfer *transfer);
+
+/* The Peer calls. A NULL context stands for the current one. */
+CUresult emd__cu_transfer_between(CUcontext dst_context, CUcontext src_context, const emd__cu_transfer *transfer);
+CUresult emd__cu_transfer_between_async(CUcontext dst_context, CUcontext src_context, CUstream stream,
+                                        const emd__cu_transfer *transfer);

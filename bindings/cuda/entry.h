@@ -1,0 +1,39 @@
+/* What every exported call does before and after its function. It takes no lock. */
+#pragma once
+
+#include "front.h"
+
+/* The words of calls.def, each of which includes those before it. */
+typedef enum emd__cu_needs {
+  EMD__CU_NEEDS_NOTHING,
+  EMD__CU_NEEDS_INIT,
+  EMD__CU_NEEDS_NO_FAULT,
+  EMD__CU_NEEDS_CONTEXT
+} emd__cu_needs;
+
+typedef struct emd__cu_thread_state {
+  const char *call;  /* the latest that the thread entered */
+  CUcontext current; /* the top of its stack of contexts */
+  bool is_per_thread_call;
+} emd__cu_thread_state;
+
+/* Small enough for the room that the loader keeps for libraries opened later. */
+extern _Thread_local emd__cu_thread_state emd__cu_thread __attribute__((tls_model("initial-exec")));
+
+extern atomic_bool emd__cu_is_initialized;
+
+CUresult emd__cu_fail_uninitialized(void);
+CUresult emd__cu_check_current(bool is_needed);
+
+static inline CUresult emd__cu_enter(const char *call, emd__cu_needs needs, bool is_per_thread, void *return_address) {
+  emd__cu_thread.call = call;
+  emd__cu_thread.is_per_thread_call = is_per_thread;
+  emd_set_caller(call, (emd_site)return_address);
+  if (needs >= EMD__CU_NEEDS_INIT && !emd__cu_is_initialized) return emd__cu_fail_uninitialized();
+  return needs >= EMD__CU_NEEDS_NO_FAULT ? emd__cu_check_current(needs == EMD__CU_NEEDS_CONTEXT) : CUDA_SUCCESS;
+}
+
+static inline CUresult emd__cu_leave(CUresult result) {
+  emd_set_caller(NULL, 0);
+  return result;
+}

@@ -1,0 +1,185 @@
+/* The driver's error codes: their names, and which one a failure gets. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "context.h"
+#include "entry.h"
+#include "log.h"
+
+/* ---- Failing --------------------------------------------------------------------------------------------------- */
+
+void emd__cu_explain(atomic_bool *has_said, const char *format, ...) {
+  char line[EMD__CU_LINE_BYTES];
+  const int start = snprintf(line, sizeof line, "%s: ", emd__cu_thread.call ? emd__cu_thread.call : "libcuda");
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(line + start, sizeof line - (size_t)start, format, arguments);
+  va_end(arguments);
+  emd__cu_log(line, has_said && !atomic_exchange(has_said, true));
+}
+
+static CUresult usual_code(emd_status status) {
+  switch (status) {
+  case EMD_OK: return CUDA_SUCCESS;
+  case EMD_NOT_READY: return CUDA_ERROR_NOT_READY;
+  case EMD_ERROR_INVALID_VALUE:
+  case EMD_ERROR_INVALID_ADDRESS:
+  case EMD_ERROR_OUT_OF_BOUNDS:
+  case EMD_ERROR_MISALIGNED:
+  case EMD_ERROR_NO_ACCESS:
+  case EMD_ERROR_IN_USE: return CUDA_ERROR_INVALID_VALUE;
+  case EMD_ERROR_INVALID_HANDLE: return CUDA_ERROR_INVALID_HANDLE;
+  case EMD_ERROR_OUT_OF_MEMORY:
+  case EMD_ERROR_OUT_OF_ADDRESSES:
+  case EMD_ERROR_HOST_RESOURCES: return CUDA_ERROR_OUT_OF_MEMORY;
+  case EMD_ERROR_NOT_FOUND: return CUDA_ERROR_NOT_FOUND;
+  case EMD_ERROR_NOT_SUPPORTED: return CUDA_ERROR_NOT_SUPPORTED;
+  case EMD_ERROR_DEADLOCK: return CUDA_ERROR_NOT_PERMITTED;
+  case EMD_ERROR_NOT_INITIALIZED: return CUDA_ERROR_NOT_INITIALIZED;
+  case EMD_ERROR_WRONG_STATE: return CUDA_ERROR_ILLEGAL_STATE;
+  case EMD_ERROR_GRAPH_MISMATCH: return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+  case EMD_ERROR_CAPTURE_UNSUPPORTED: return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  case EMD_ERROR_CAPTURE_INVALIDATED: return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+  case EMD_ERROR_CAPTURE_MERGE: return CUDA_ERROR_STREAM_CAPTURE_MERGE;
+  case EMD_ERROR_CAPTURE_UNMATCHED: return CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
+  case EMD_ERROR_CAPTURE_UNJOINED: return CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+  case EMD_ERROR_CAPTURE_ISOLATION: return CUDA_ERROR_STREAM_CAPTURE_ISOLATION;
+  case EMD_ERROR_CAPTURE_IMPLICIT: return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+  case EMD_ERROR_CAPTURE_WRONG_THREAD: return CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
+  case EMD_ERROR_CAPTURED_EVENT: return CUDA_ERROR_CAPTURED_EVENT;
+  }
+  return CUDA_ERROR_UNKNOWN;
+}
+
+/* The core gives a fault and a bad argument the same status, so the contexts are asked which it was. */
+CUresult emd__cu_translate(emd_status status) {
+  if (status == EMD_NOT_READY) return CUDA_ERROR_NOT_READY;
+  char sentence[EMD__CU_LINE_BYTES];
+  snprintf(sentence, sizeof sentence, "%s", emd_last_error());
+  EMD__CU_TRY(emd__cu_collect_faults(sentence));
+  return emd__cu_fail(usual_code(status), "%s", sentence);
+}
+
+/* ---- Names ----------------------------------------------------------------------------------------------------- */
+
+typedef struct error {
+  CUresult code;
+  const char *name, *text;
+} error;
+
+/* Programs match on the texts, so a code that emdev can return has the driver's own. */
+#define ERROR(name, text) {CUDA_ERROR_##name, "CUDA_ERROR_" #name, text}
+static const error errors[] = {
+    {CUDA_SUCCESS, "CUDA_SUCCESS", "no error"},
+    ERROR(INVALID_VALUE, "invalid argument"),
+    ERROR(OUT_OF_MEMORY, "out of memory"),
+    ERROR(NOT_INITIALIZED, "not initialized"),
+    ERROR(DEINITIALIZED, "deinitialized"),
+    ERROR(PROFILER_DISABLED, "profiler disabled"),
+    ERROR(PROFILER_NOT_INITIALIZED, "profiler not initialized"),
+    ERROR(PROFILER_ALREADY_STARTED, "profiler already started"),
+    ERROR(PROFILER_ALREADY_STOPPED, "profiler already stopped"),
+    ERROR(STUB_LIBRARY, "stub library"),
+    ERROR(CALL_REQUIRES_NEWER_DRIVER, "call requires newer driver"),
+    ERROR(DEVICE_UNAVAILABLE, "device unavailable"),
+    ERROR(NO_DEVICE, "no device"),
+    ERROR(INVALID_DEVICE, "invalid device"),
+    ERROR(DEVICE_NOT_LICENSED, "device not licensed"),
+    ERROR(INVALID_IMAGE, "invalid image"),
+    ERROR(INVALID_CONTEXT, "invalid context"),
+    ERROR(CONTEXT_ALREADY_CURRENT, "context already current"),
+    ERROR(MAP_FAILED, "map failed"),
+    ERROR(UNMAP_FAILED, "unmap failed"),
+    ERROR(ARRAY_IS_MAPPED, "array is mapped"),
+    ERROR(ALREADY_MAPPED, "already mapped"),
+    ERROR(NO_BINARY_FOR_GPU, "no binary for gpu"),
+    ERROR(ALREADY_ACQUIRED, "already acquired"),
+    ERROR(NOT_MAPPED, "not mapped"),
+    ERROR(NOT_MAPPED_AS_ARRAY, "not mapped as array"),
+    ERROR(NOT_MAPPED_AS_POINTER, "not mapped as pointer"),
+    ERROR(ECC_UNCORRECTABLE, "ecc uncorrectable"),
+    ERROR(UNSUPPORTED_LIMIT, "unsupported limit"),
+    ERROR(CONTEXT_ALREADY_IN_USE, "context already in use"),
+    ERROR(PEER_ACCESS_UNSUPPORTED, "peer access unsupported"),
+    ERROR(INVALID_PTX, "invalid ptx"),
+    ERROR(INVALID_GRAPHICS_CONTEXT, "invalid graphics context"),
+    ERROR(NVLINK_UNCORRECTABLE, "nvlink uncorrectable"),
+    ERROR(JIT_COMPILER_NOT_FOUND, "jit compiler not found"),
+    ERROR(UNSUPPORTED_PTX_VERSION, "unsupported ptx version"),
+    ERROR(JIT_COMPILATION_DISABLED, "jit compilation disabled"),
+    ERROR(UNSUPPORTED_EXEC_AFFINITY, "unsupported exec affinity"),
+    ERROR(UNSUPPORTED_DEVSIDE_SYNC, "unsupported devside sync"),
+    ERROR(CONTAINED, "contained"),
+    ERROR(INVALID_SOURCE, "invalid source"),
+    ERROR(FILE_NOT_FOUND, "file not found"),
+    ERROR(SHARED_OBJECT_SYMBOL_NOT_FOUND, "shared object symbol not found"),
+    ERROR(SHARED_OBJECT_INIT_FAILED, "shared object init failed"),
+    ERROR(OPERATING_SYSTEM, "operating system"),
+    ERROR(INVALID_HANDLE, "invalid handle"),
+    ERROR(ILLEGAL_STATE, "illegal state"),
+    ERROR(LOSSY_QUERY, "lossy query"),
+    ERROR(NOT_FOUND, "not found"),
+    ERROR(NOT_READY, "not ready"),
+    ERROR(ILLEGAL_ADDRESS, "illegal address"),
+    ERROR(LAUNCH_OUT_OF_RESOURCES, "launch out of resources"),
+    ERROR(LAUNCH_TIMEOUT, "launch timeout"),
+    ERROR(LAUNCH_INCOMPATIBLE_TEXTURING, "launch incompatible texturing"),
+    ERROR(PEER_ACCESS_ALREADY_ENABLED, "peer access already enabled"),
+    ERROR(PEER_ACCESS_NOT_ENABLED, "peer access not enabled"),
+    ERROR(PRIMARY_CONTEXT_ACTIVE, "primary context active"),
+    ERROR(CONTEXT_IS_DESTROYED, "context is destroyed"),
+    ERROR(ASSERT, "assert"),
+    ERROR(TOO_MANY_PEERS, "too many peers"),
+    ERROR(HOST_MEMORY_ALREADY_REGISTERED, "host memory already registered"),
+    ERROR(HOST_MEMORY_NOT_REGISTERED, "host memory not registered"),
+    ERROR(HARDWARE_STACK_ERROR, "hardware stack error"),
+    ERROR(ILLEGAL_INSTRUCTION, "illegal instruction"),
+    ERROR(MISALIGNED_ADDRESS, "misaligned address"),
+    ERROR(INVALID_ADDRESS_SPACE, "invalid address space"),
+    ERROR(INVALID_PC, "invalid pc"),
+    ERROR(LAUNCH_FAILED, "launch failed"),
+    ERROR(COOPERATIVE_LAUNCH_TOO_LARGE, "cooperative launch too large"),
+    ERROR(TENSOR_MEMORY_LEAK, "tensor memory leak"),
+    ERROR(NOT_PERMITTED, "not permitted"),
+    ERROR(NOT_SUPPORTED, "not supported"),
+    ERROR(SYSTEM_NOT_READY, "system not ready"),
+    ERROR(SYSTEM_DRIVER_MISMATCH, "system driver mismatch"),
+    ERROR(COMPAT_NOT_SUPPORTED_ON_DEVICE, "compat not supported on device"),
+    ERROR(MPS_CONNECTION_FAILED, "mps connection failed"),
+    ERROR(MPS_RPC_FAILURE, "mps rpc failure"),
+    ERROR(MPS_SERVER_NOT_READY, "mps server not ready"),
+    ERROR(MPS_MAX_CLIENTS_REACHED, "mps max clients reached"),
+    ERROR(MPS_MAX_CONNECTIONS_REACHED, "mps max connections reached"),
+    ERROR(MPS_CLIENT_TERMINATED, "mps client terminated"),
+    ERROR(CDP_NOT_SUPPORTED, "cdp not supported"),
+    ERROR(CDP_VERSION_MISMATCH, "cdp version mismatch"),
+    ERROR(STREAM_CAPTURE_UNSUPPORTED, "stream capture unsupported"),
+    ERROR(STREAM_CAPTURE_INVALIDATED, "stream capture invalidated"),
+    ERROR(STREAM_CAPTURE_MERGE, "stream capture merge"),
+    ERROR(STREAM_CAPTURE_UNMATCHED, "stream capture unmatched"),
+    ERROR(STREAM_CAPTURE_UNJOINED, "stream capture unjoined"),
+    ERROR(STREAM_CAPTURE_ISOLATION, "stream capture isolation"),
+    ERROR(STREAM_CAPTURE_IMPLICIT, "stream capture implicit"),
+    ERROR(CAPTURED_EVENT, "captured event"),
+    ERROR(STREAM_CAPTURE_WRONG_THREAD, "stream capture wrong thread"),
+    ERROR(TIMEOUT, "timeout"),
+    ERROR(GRAPH_EXEC_UPDATE_FAILURE, "graph exec update failure"),
+    ERROR(EXTERNAL_DEVICE, "external device"),
+    ERROR(INVALID_CLUSTER_SIZE, "invalid cluster size"),
+    ERROR(FUNCTION_NOT_LOADED, "function not loaded"),
+    ERROR(INVALID_RESOURCE_TYPE, "invalid resource type"),
+    ERROR(INVALID_RESOURCE_CONFIGURATION, "invalid resource configuration"),
+    ERROR(KEY_ROTATION, "key rotation"),
+    ERROR(UNKNOWN, "unknown"),
+};
+
+static CUresult describe(CUresult code, bool wants_name, const char **out_text) {
+  EMD__CU_REQUIRE(out_text);
+  const error *found = errors;
+  while (found < errors + EMD__CU_COUNT(errors) && found->code != code) found++;
+  *out_text = found == errors + EMD__CU_COUNT(errors) ? NULL : wants_name ? found->name : found->text;
+  return *out_text ? CUDA_SUCCESS : emd__cu_invalid("%d is not an error code", (int)code);
+}
+
+CUresult emd__cuGetErrorName(CUresult code, const char **out_text) { return describe(code, true, out_text); }
+CUresult emd__cuGetErrorString(CUresult code, const char **out_text) { return describe(code, false, out_text); }

@@ -1,0 +1,99 @@
+/* The exported symbols and cuGetProcAddress, both from calls.def. */
+#include <string.h>
+
+#include "entry.h"
+
+_Thread_local emd__cu_thread_state emd__cu_thread;
+
+static CUresult refuse(const char *symbol, atomic_bool *has_said);
+
+/* ---- Symbols --------------------------------------------------------------------------------------------------- */
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and parenthesised lists */
+#define BODY(call, symbol, needs, is_per_thread, types)                                                                \
+  const CUresult result = emd__cu_enter(call, needs, is_per_thread, __builtin_return_address(0));                      \
+  return emd__cu_leave(result == CUDA_SUCCESS ? emd__##symbol(EMD__CU_ARGUMENTS types) : result)
+#define BODY_NOTHING(call, symbol, ...) BODY(call, symbol, EMD__CU_NEEDS_NOTHING, __VA_ARGS__)
+#define BODY_INIT(call, symbol, ...) BODY(call, symbol, EMD__CU_NEEDS_INIT, __VA_ARGS__)
+#define BODY_NO_FAULT(call, symbol, ...) BODY(call, symbol, EMD__CU_NEEDS_NO_FAULT, __VA_ARGS__)
+#define BODY_CONTEXT(call, symbol, ...) BODY(call, symbol, EMD__CU_NEEDS_CONTEXT, __VA_ARGS__)
+#define BODY_UNSUPPORTED(call, symbol, ...) return refuse(#symbol, &has_said_##symbol)
+
+/* The declaration makes the compiler compare the row with cuda.h. */
+#define EXPORT(exported, types, body)                                                                                  \
+  EMD_API CUresult exported(EMD__CU_PARAMETERS types); /* NOLINT(readability-redundant-declaration) */                 \
+  CUresult exported(EMD__CU_PARAMETERS types) { body; }
+#define TWIN_ONE(symbol, types, body)
+#define TWIN_PTDS(symbol, types, body) EXPORT(symbol##_ptds, types, body)
+#define TWIN_PTSZ(symbol, types, body) EXPORT(symbol##_ptsz, types, body)
+
+#define AREA(title, why)
+#define CALL(name, suffix, since, streams, needs, types)                                                               \
+  static atomic_bool has_said_##name##suffix __attribute__((unused));                                                  \
+  EXPORT(name##suffix, types, BODY_##needs(#name, name##suffix, false, types))                                         \
+  TWIN_##streams(name##suffix, types, BODY_##needs(#name, name##suffix, true, types))
+#include "calls.def"
+#undef AREA
+#undef CALL
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* ---- Look-up --------------------------------------------------------------------------------------------------- */
+
+typedef struct row {
+  const char *why; /* only in the row that heads an area */
+  const char *name, *symbol;
+  int since;
+  void *function, *per_thread_twin;
+} row;
+
+#define ADDRESS_ONE(symbol) NULL
+#define ADDRESS_PTDS(symbol) (void *)symbol##_ptds
+#define ADDRESS_PTSZ(symbol) (void *)symbol##_ptsz
+#define AREA(title, why) {why, "", "", 0, NULL, NULL},
+#define CALL(name, suffix, since, streams, needs, types)                                                               \
+  {NULL, #name, #name #suffix, since, (void *)name##suffix, ADDRESS_##streams(name##suffix)},
+static const row rows[] = {
+#include "calls.def"
+};
+
+static CUresult refuse(const char *symbol, atomic_bool *has_said) {
+  const char *why = "";
+  for (const row *each = rows; strcmp(each->symbol, symbol) != 0; each++)
+    if (each->why) why = each->why;
+  emd__cu_thread.call = symbol;
+  return emd__cu_fail_aloud(has_said, CUDA_ERROR_NOT_SUPPORTED, "not supported: %s", why);
+}
+
+/* The newest symbol of that name which the version has. */
+static CUdriverProcAddressQueryResult find(const char *name, int version, const row **out_row) {
+  bool is_known = false;
+  *out_row = NULL;
+  for (const row *each = rows; each < rows + EMD__CU_COUNT(rows); each++) {
+    if (each->why || strcmp(each->name, name) != 0) continue;
+    is_known = true;
+    if (each->since <= version && (!*out_row || each->since > (*out_row)->since)) *out_row = each;
+  }
+  if (*out_row) return CU_GET_PROC_ADDRESS_SUCCESS;
+  return is_known ? CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+}
+
+CUresult emd__cuGetProcAddress_v2(const char *name, void **out_function, int version, cuuint64_t flags,
+                                  CUdriverProcAddressQueryResult *out_status) {
+  EMD__CU_REQUIRE(name);
+  EMD__CU_REQUIRE(out_function);
+  if (flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+    return emd__cu_invalid("the flags are %" PRIu64 ", not a choice of default stream", flags);
+  if (version / 1000 > CUDA_VERSION / 1000)
+    return emd__cu_invalid("version %d is of a later major release than the driver's %d", version, CUDA_VERSION);
+  const row *found;
+  const CUdriverProcAddressQueryResult status = find(name, version, &found);
+  const bool wants_twin = flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+  *out_function = !found ? NULL : wants_twin && found->per_thread_twin ? found->per_thread_twin : found->function;
+  if (out_status) *out_status = status;
+  return CUDA_SUCCESS;
+}
+
+CUresult emd__cuGetProcAddress(const char *name, void **out_function, int version, cuuint64_t flags) {
+  EMD__CU_TRY(emd__cuGetProcAddress_v2(name, out_function, version, flags, NULL));
+  return *out_function ? CUDA_SUCCESS : emd__cu_fail(CUDA_ERROR_NOT_FOUND, "version %d has no %.100s", version, name);
+}

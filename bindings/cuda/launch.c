@@ -1,0 +1,162 @@
+/* Launching a function. */
+#include <string.h>
+
+#include "module.h"
+#include "simt_api/detail/abi.h"
+
+typedef struct arguments {
+  const void *start;
+  size_t bytes;
+  unsigned char packed[EMD_MAX_ARGUMENT_BYTES];
+} arguments;
+
+/* ---- Arguments (under the lock) -------------------------------------------------------------------------------- */
+
+static CUresult pack(const emd__cu_function *function, void **values, arguments *out) {
+  const uint32_t count = function->info.parameter_count;
+  if (count && !values) return emd__cu_invalid("%s has parameters, but no arguments are given", function->info.name);
+  out->start = memset(out->packed, 0, out->bytes = function->info.argument_bytes);
+  for (uint32_t i = 0; i < count; i++) {
+    if (!values[i]) return emd__cu_invalid("kernelParams[%" PRIu32 "] is NULL", i);
+    memcpy(out->packed + function->parameters[i].offset, values[i], function->parameters[i].bytes);
+  }
+  return CUDA_SUCCESS;
+}
+
+static CUresult read_extra(void **extra, arguments *out) {
+  out->start = NULL;
+  out->bytes = 0;
+  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+      out->start = extra[1];
+    else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[1])
+      out->bytes = *(const size_t *)extra[1];
+    else
+      return emd__cu_invalid("extra has the setting %p, which is unknown or has no value", extra[0]);
+  }
+  return CUDA_SUCCESS;
+}
+
+static CUfunction function_of(const CUDA_KERNEL_NODE_PARAMS *launch) {
+  return launch->func ? launch->func : (CUfunction)launch->kern;
+}
+
+/* `context` is the core's, or 0 to accept a function of any. */
+static CUresult prepare(const CUDA_KERNEL_NODE_PARAMS *launch, emd_device context, arguments *out) {
+  EMD__CU_FUNCTION(function, function_of(launch));
+  if (context && function->module->context && function->module->context != context)
+    return emd__cu_fail(CUDA_ERROR_INVALID_HANDLE, "%s was loaded in another context than the stream's",
+                        function->info.name);
+  if (launch->sharedMemBytes > (unsigned)function->max_shared_bytes)
+    return emd__cu_invalid("%s may have %d bytes of shared memory, not %u", function->info.name,
+                           function->max_shared_bytes, launch->sharedMemBytes);
+  if (launch->kernelParams && launch->extra) return emd__cu_invalid("both kernelParams and extra are given");
+  return launch->extra ? read_extra(launch->extra, out) : pack(function, launch->kernelParams, out);
+}
+
+static emd_status submit(emd_stream target, const CUDA_KERNEL_NODE_PARAMS *launch, const arguments *given) {
+  return emd_launch(target, (emd_kernel)function_of(launch),
+                    (emd_dim3){launch->gridDimX, launch->gridDimY, launch->gridDimZ},
+                    (emd_dim3){launch->blockDimX, launch->blockDimY, launch->blockDimZ}, given->start, given->bytes);
+}
+
+CUresult emd__cu_launch(emd_stream target, const CUDA_KERNEL_NODE_PARAMS *launch) {
+  arguments given;
+  EMD__CU_TRY(EMD__CU_LOCKED(prepare(launch, 0, &given)));
+  return emd__cu_result(submit(target, launch, &given));
+}
+
+/* ---- Bad pointers ---------------------------------------------------------------------------------------------- */
+
+/* The core refuses a kernel a pointer that the device cannot reach, whereas hardware launches it, and faults when the
+ * pointer is used. So a stand-in with the kernel's name is launched, which uses that pointer. */
+
+typedef struct culprit {
+  emd_addr address;
+  emd_kernel_info kernel;
+} culprit;
+
+static void stand_in(uint64_t address) { emd_simt_load((const void *)address, 1, "a pointer argument"); }
+
+static bool is_reachable(emd_addr address, emd_device context) {
+  emd_access access;
+  return emd_access_get(address, context, &access) == EMD_OK && access != EMD_ACCESS_NONE;
+}
+
+static CUresult find_culprit(CUfunction handle, emd_device context, const arguments *given, culprit *out) {
+  EMD__CU_FUNCTION(function, handle);
+  out->kernel = function->info;
+  for (uint32_t i = 0; i < function->info.parameter_count; i++) {
+    if (!function->parameters[i].is_pointer) continue;
+    emd_addr *const address =
+        memcpy(&out->address, (const char *)given->start + function->parameters[i].offset, sizeof *address);
+    if (*address && !is_reachable(*address, context) && !is_reachable(*address - 1, context)) return CUDA_SUCCESS;
+  }
+  return emd__cu_invalid("the memory of an argument changed during the launch");
+}
+
+static CUresult launch_stand_in(const emd__cu_stream *stream, CUfunction function, const arguments *given) {
+  culprit found = {0};
+  EMD__CU_TRY(EMD__CU_LOCKED(find_culprit(function, stream->context.core, given, &found)));
+  emd_kernel kernel;
+  EMD__CU_TRY_CORE(emd_kernel_create((void (*)(void))stand_in, found.kernel.name, "uint64_t", &kernel));
+  const emd_dim3 one = {1, 1, 1};
+  const CUresult result =
+      emd__cu_result(emd_launch(stream->core, kernel, one, one, &found.address, sizeof found.address));
+  emd_kernel_destroy(kernel);
+  return result;
+}
+
+/* ---- Calls ----------------------------------------------------------------------------------------------------- */
+
+CUresult emd__cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                             unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream handle, void **values,
+                             void **extra) {
+  EMD__CU_STREAM(stream, handle);
+  const CUDA_KERNEL_NODE_PARAMS launch = {function, grid_x,       grid_y, grid_z, block_x, block_y,
+                                          block_z,  shared_bytes, values, extra,  NULL,    NULL};
+  arguments given;
+  EMD__CU_TRY(EMD__CU_LOCKED(prepare(&launch, stream.context.core, &given)));
+  const emd_status status = submit(stream.core, &launch, &given);
+  if (status == EMD_ERROR_INVALID_ADDRESS || status == EMD_ERROR_NO_ACCESS)
+    return launch_stand_in(&stream, function, &given);
+  return emd__cu_result(status);
+}
+
+CUresult emd__cu_check_launch_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue *value) {
+  switch (id) {
+  case CU_LAUNCH_ATTRIBUTE_IGNORE:
+  case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+  case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+  case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+  case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
+  case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
+  case CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
+  case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+  case CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING: return CUDA_SUCCESS;
+  case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
+    return value->accessPolicyWindow.num_bytes ? EMD__CU_UNSUPPORTED("emdev has no L2 persistence") : CUDA_SUCCESS;
+  case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
+    return value->cooperative ? EMD__CU_UNSUPPORTED("the blocks of a native kernel cannot wait for each other")
+                              : CUDA_SUCCESS;
+  case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+    return (value->clusterDim.x | value->clusterDim.y | value->clusterDim.z) > 1
+               ? EMD__CU_UNSUPPORTED("emdev has no clusters")
+               : CUDA_SUCCESS;
+  case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
+  case CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
+  case CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
+    return EMD__CU_UNSUPPORTED("a native kernel cannot signal events or change graphs");
+  default: return emd__cu_invalid("%d is not an attribute of a launch", (int)id);
+  }
+}
+
+CUresult emd__cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **values, void **extra) {
+  EMD__CU_REQUIRE(config);
+  if (config->numAttrs) EMD__CU_REQUIRE(config->attrs);
+  for (unsigned i = 0; i < config->numAttrs; i++)
+    EMD__CU_TRY(emd__cu_check_launch_attribute(config->attrs[i].id, &config->attrs[i].value));
+  return emd__cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX,
+                             config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->hStream, values,
+                             extra);
+}

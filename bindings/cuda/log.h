@@ -1,0 +1,9 @@
+/* The driver's log, which cuLogs* and CUDA_LOG_FILE give to the program. */
+#pragma once
+
+#include <stdbool.h>
+
+enum { EMD__CU_LINE_BYTES = 768 };
+
+/* With `is_aloud`, the line goes to stderr too. */
+void emd__cu_log(const char *line, bool is_aloud);
