@@ -144,6 +144,10 @@ EMD_API emd_status emd_device_create(const char *spec, emd_device *out_device);
  * destroyed. */
 EMD_API emd_status emd_process_devices(uint32_t capacity, emd_device *out_devices, uint32_t *out_count);
 
+/* Describes one of those without making them, so that the process may still fork; the handles are 0 until they are
+ * made. EMD_ERROR_NOT_FOUND past the last. */
+EMD_API emd_status emd_process_device_describe(uint32_t index, emd_device_info *out_info);
+
 /* Another handle to a device, accepted wherever a device is. It shares the device's capacity, grants and profile, but
  * has a default stream of its own, and destroying or synchronizing it concerns only what was made through it. */
 EMD_API emd_status emd_context_create(emd_device device, emd_device *out_context);
@@ -158,9 +162,6 @@ EMD_API emd_status emd_device_get_info(emd_device device, emd_device_info *out_i
 
 /* emd_stream_synchronize on each of the device's streams, destroyed ones included. */
 EMD_API emd_status emd_device_synchronize(emd_device device, uint64_t timeout_ns);
-
-/* The same, but a capture is no error: its streams are awaited up to where it began. */
-EMD_API emd_status emd_device_drain(emd_device device, uint64_t timeout_ns);
 
 /* ---- Memory ---------------------------------------------------------------------------------------------------- */
 
@@ -234,9 +235,6 @@ EMD_API emd_status emd_access_get(emd_addr address, emd_device device, emd_acces
 
 /* What is at any byte of an allocation, mapping or reservation. */
 EMD_API emd_status emd_pointer_get_info(emd_addr address, emd_pointer_info *out_info);
-
-/* Whether the address is emdev's, even if nothing is there now, rather than one of pageable host memory. */
-EMD_API emd_status emd_address_is_emulated(emd_addr address, bool *out_is_emulated);
 
 /* ---- Streams and events ---------------------------------------------------------------------------------------- */
 

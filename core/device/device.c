@@ -161,25 +161,42 @@ static emd_status set_peer_access(emd_device device_handle, emd_device owner_han
   return EMD_OK;
 }
 
-static emd_status get_info(emd_device handle, emd_device_info *out_info) {
-  EMD__FIND(emd__device, device, handle);
-  const emd__spec *const spec = &device->spec;
+/* Of a device that is new, but for its handles. */
+static emd_device_info info_of(const emd__spec *spec) {
   emd_device_info info = {
       .max_block_threads = spec->max_block_threads,
-      .stream = device->default_stream->object.handle,
       .total_bytes = spec->memory_bytes,
-      .free_bytes = emd__free_bytes(device),
+      .free_bytes = spec->memory_bytes,
       .address_space_bytes = spec->address_space_bytes,
       .granularity = EMD__GRANULE,
       .l2_bytes = spec->l2.bytes,
       .l2_line_bytes = spec->l2.line_bytes,
       .l2_sector_bytes = spec->l2.sector_bytes,
       .cached_loads = spec->cached_loads,
-      .fault = device->fault,
-      .physical = device->physical->object.handle,
   };
   emd__copy_text(info.profile, sizeof info.profile, spec->profile);
   emd__copy_text(info.name, sizeof info.name, spec->name);
+  return info;
+}
+
+static emd_status get_info(emd_device handle, emd_device_info *out_info) {
+  EMD__FIND(emd__device, device, handle);
+  emd_device_info info = info_of(&device->spec);
+  info.stream = device->default_stream->object.handle;
+  info.free_bytes = emd__free_bytes(device);
+  info.fault = device->fault;
+  info.physical = device->physical->object.handle;
+  return emd__return_struct(out_info, &info, sizeof info);
+}
+
+static emd_status describe_process_device(uint32_t index, emd_device_info *out_info) {
+  emd__spec specs[EMD_MAX_DEVICES];
+  uint32_t count = process_device_count;
+  if (!process_device_count) EMD__TRY(parse_spec_or_default(NULL, specs, &count));
+  if (index >= count)
+    return emd__fail(EMD_ERROR_NOT_FOUND, "there is no device %" PRIu32 "; the process has %" PRIu32, index, count);
+  if (process_device_count) return get_info(process_devices[index], out_info);
+  const emd_device_info info = info_of(&specs[index]);
   return emd__return_struct(out_info, &info, sizeof info);
 }
 
@@ -195,6 +212,10 @@ emd_status emd_device_create(const char *spec, emd_device *out_device) {
 
 emd_status emd_process_devices(uint32_t capacity, emd_device *out_devices, uint32_t *out_count) {
   return EMD__CALL(list_process_devices(capacity, out_devices, out_count));
+}
+
+emd_status emd_process_device_describe(uint32_t index, emd_device_info *out_info) {
+  return EMD__CALL(describe_process_device(index, out_info));
 }
 
 emd_status emd_context_create(emd_device device, emd_device *out_context) {

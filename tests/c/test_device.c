@@ -37,6 +37,23 @@ static bool follows_variables(void) {
 /* First, while this process has no device and has read no variable. */
 TEST(a_child_forked_before_any_device_reads_the_variables) { assert_true(succeeds_in_child(follows_variables)); }
 
+static bool describes_what_it_makes(void) {
+  emd_device devices[2];
+  emd_addr address;
+  emd_device_info info = {.struct_size = sizeof info};
+  return !emd_process_devices(2, devices, &(uint32_t){0}) && !emd_alloc(devices[1], 2 * MIB, &address) &&
+         !emd_process_device_describe(1, &info) && info.physical == devices[1] && info.free_bytes == 6 * MIB;
+}
+
+static bool describes_and_forks(void) {
+  emd_device_info info = {.struct_size = sizeof info};
+  setenv("EMDEV_DEVICES", "atlas-350+h100,memory=8MiB", 1);
+  return emd_process_device_describe(2, &info) == EMD_ERROR_NOT_FOUND && !emd_process_device_describe(1, &info) &&
+         info.free_bytes == 8 * MIB && !info.physical && succeeds_in_child(describes_what_it_makes);
+}
+
+TEST(describing_the_process_devices_does_not_make_them) { assert_true(succeeds_in_child(describes_and_forks)); }
+
 static bool is_refused(void) {
   emd_device device;
   return emd_device_create("generic", &device) == EMD_ERROR_NOT_INITIALIZED && strstr(emd_last_error(), "forked");
@@ -195,6 +212,7 @@ TEST(types_have_their_sizes) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_child_forked_before_any_device_reads_the_variables),
+      cmocka_unit_test(describing_the_process_devices_does_not_make_them),
       cmocka_unit_test(a_child_forked_later_is_not_initialized),
       cmocka_unit_test(profiles_have_their_parts_figures),
       cmocka_unit_test(specs_read_as_people_write_them),
