@@ -163,6 +163,9 @@ EMD_API emd_status emd_device_get_info(emd_device device, emd_device_info *out_i
 /* emd_stream_synchronize on each of the device's streams, destroyed ones included. */
 EMD_API emd_status emd_device_synchronize(emd_device device, uint64_t timeout_ns);
 
+/* The same, but a capture is no error: its streams are awaited up to where it began. */
+EMD_API emd_status emd_device_drain(emd_device device, uint64_t timeout_ns);
+
 /* ---- Memory ---------------------------------------------------------------------------------------------------- */
 
 /* One address space serves all devices. Only a pinned address is also a host pointer. */
@@ -235,6 +238,9 @@ EMD_API emd_status emd_access_get(emd_addr address, emd_device device, emd_acces
 
 /* What is at any byte of an allocation, mapping or reservation. */
 EMD_API emd_status emd_pointer_get_info(emd_addr address, emd_pointer_info *out_info);
+
+/* Whether the address is emdev's, even if nothing is there now, rather than one of pageable host memory. */
+EMD_API emd_status emd_address_is_emulated(emd_addr address, bool *out_is_emulated);
 
 /* ---- Streams and events ---------------------------------------------------------------------------------------- */
 

@@ -140,10 +140,19 @@ static emd_status synchronize_device(emd_device handle, uint64_t timeout_ns) {
   return synchronize_streams(device, true, timeout_ns);
 }
 
+static emd_status drain_device(emd_device handle, uint64_t timeout_ns) {
+  EMD__FIND(emd__device, device, handle);
+  return synchronize_streams(device, true, timeout_ns);
+}
+
 emd_status emd_stream_synchronize(emd_stream stream, uint64_t timeout_ns) {
   return EMD__CALL(synchronize_stream(stream, timeout_ns));
 }
 
 emd_status emd_device_synchronize(emd_device device, uint64_t timeout_ns) {
   return EMD__CALL(synchronize_device(device, timeout_ns));
+}
+
+emd_status emd_device_drain(emd_device device, uint64_t timeout_ns) {
+  return EMD__CALL(drain_device(device, timeout_ns));
 }

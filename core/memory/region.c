@@ -141,3 +141,13 @@ static emd_status get_info(emd_addr address, emd_pointer_info *out_info) {
 emd_status emd_pointer_get_info(emd_addr address, emd_pointer_info *out_info) {
   return EMD__CALL(get_info(address, out_info));
 }
+
+static emd_status tell_if_emulated(emd_addr address, bool *out_is_emulated) {
+  EMD__REQUIRE(out_is_emulated);
+  *out_is_emulated = emd__is_emulated_address(address);
+  return EMD_OK;
+}
+
+emd_status emd_address_is_emulated(emd_addr address, bool *out_is_emulated) {
+  return EMD__CALL(tell_if_emulated(address, out_is_emulated));
+}

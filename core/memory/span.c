@@ -5,6 +5,7 @@
 #include "memory/allocation.h"
 #include "memory/arena.h"
 #include "memory/mapping.h"
+#include "memory/runs.h"
 
 /* Cache addresses: a device's allocations count up from 0, and those of other devices have an ordinal above bit 48.
  * Mappings keep their own address, except that the arena, wherever the host put it, counts as being here. */
@@ -73,10 +74,17 @@ static emd_status acquire_around(emd__region *region, const emd__device *device,
   *out_span = (emd__span){0};
   if (!region || region->kind == EMD_MEMORY_RESERVED) return emd__fail_no_memory(role, address);
   EMD__TRY(check_access(region, device, EMD__BY_KERNEL, role, EMD_ACCESS_READ));
+  const bool is_run = region->kind == EMD_MEMORY_MAPPED;
+  if (is_run && emd__run_recall(device, address, out_span)) {
+    out_span->region_id = region->id;
+    return EMD_OK;
+  }
   out_span->address = last_with_same_access(region, device, false)->range.start;
   out_span->bytes = emd__range_end(&last_with_same_access(region, device, true)->range) - out_span->address;
   out_span->access = emd__access_of(region, device, EMD__BY_KERNEL);
-  return translate(region, device, out_span);
+  EMD__TRY(translate(region, device, out_span));
+  if (is_run) emd__run_remember(device, out_span);
+  return EMD_OK;
 }
 
 emd_status emd__span_acquire_around(const emd__device *device, const char *role, emd_addr address,

@@ -5,7 +5,7 @@
 #include "base/bits.h"
 
 /* Room to grow on each side. A window gets at least half its size too, so growth by small steps costs linear time. */
-#define LEAST_MARGIN (128 * EMD__MIB)
+#define LEAST_MARGIN (8 * EMD__MIB)
 
 static emd__range *current_windows;
 

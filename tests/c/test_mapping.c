@@ -1,5 +1,6 @@
 /* Reservations, physical blocks, mappings and access. */
 #include "gate.h"
+#include "simt_api/device_functions.h"
 
 #define G (2 * MIB)
 
@@ -198,6 +199,29 @@ TEST(queued_work_keeps_the_block_it_was_given) {
   close_rig(r);
 }
 
+static void copy_byte(signed char *run, uint64_t from) { asc_stcg(run, asc_ldcg(run + from)); }
+
+TEST(each_launch_sees_the_run_as_it_is_then) {
+  const rig r = open_rig("generic");
+  const emd_addr start = reserve(r, 2 * G, 0), arguments[] = {start, G};
+  const emd_dim3 one = {1, 1, 1};
+  emd_kernel kernel;
+  OK(emd_kernel_create((void (*)(void))copy_byte, "copy_byte", "char *, uint64_t", &kernel));
+  map_marked(r, start, 0);
+  for (uint8_t mark = 1; mark < 3; mark++) {
+    OK(emd_launch(r.stream, kernel, one, one, arguments, sizeof arguments));
+    FAILS(emd_stream_synchronize(r.stream, EMD_FOREVER), INVALID_ADDRESS, "nothing is mapped");
+    map_marked(r, start + G, mark);
+    for (int i = 0; i < 2; i++) OK(emd_launch(r.stream, kernel, one, one, arguments, sizeof arguments));
+    assert_int_equal(byte_at(r.stream, start), mark);
+    OK(mark == 1 ? emd_unmap(start + G, G) : emd_access_set(start + G, G, r.device, EMD_ACCESS_NONE));
+  }
+  OK(emd_launch(r.stream, kernel, one, one, arguments, sizeof arguments));
+  FAILS(emd_stream_synchronize(r.stream, EMD_FOREVER), NO_ACCESS, "not been granted");
+  OK(emd_kernel_destroy(kernel));
+  close_rig(r);
+}
+
 TEST(a_mapping_outlives_its_blocks_device) {
   const rig r = open_rig("generic"), lender = open_rig("generic");
   const emd_addr start = reserve(r, G, 0);
@@ -249,6 +273,7 @@ int main(void) {
       cmocka_unit_test(a_block_has_one_content_and_lasts_until_its_last_unmap),
       cmocka_unit_test(a_run_grows_both_ways_and_across_reservations),
       cmocka_unit_test(queued_work_keeps_the_block_it_was_given),
+      cmocka_unit_test(each_launch_sees_the_run_as_it_is_then),
       cmocka_unit_test(a_mapping_outlives_its_blocks_device),
       cmocka_unit_test(random_mappings_agree_with_a_table),
   };
