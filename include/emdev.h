@@ -617,8 +617,8 @@ EMD_API emd_status emd_launch(emd_stream stream, emd_kernel kernel, emd_dim3 gri
  *
  * A node starts empty. To give it work, or other work of the same kind, pass it in place of the stream to any copy,
  * fill or launch, or to emd_stream_call, emd_stream_wait_value, emd_stream_wait_event or emd_event_record. Addresses
- * are checked then, and looked up again at each launch, where a bad one is a fault. Host memory is used in place at
- * each launch, pinned or not.
+ * are checked then, but for a native kernel's, and looked up again at each launch, where a bad one is a fault. Host
+ * memory is used in place at each launch, pinned or not.
  *
  * Calls that list things always set the count, and fill in as many as there is room for. */
 typedef uint64_t emd_graph;
@@ -660,6 +660,9 @@ typedef struct emd_node_info {
   emd_condition condition;
   uint64_t value;
   emd_graph child; /* owned by the node, and open to edits */
+  uint64_t tag;
+  const void *note;
+  uint64_t note_bytes;
 } emd_node_info;
 
 EMD_API emd_status emd_graph_create(emd_graph *out_graph);
@@ -693,11 +696,17 @@ EMD_API emd_status emd_graph_disconnect(emd_graph graph, const emd_node *from, c
 
 /* In the order in which they were made. */
 EMD_API emd_status emd_graph_get_nodes(emd_graph graph, uint64_t capacity, emd_node *out_nodes, uint64_t *out_count);
+EMD_API emd_status emd_graph_get_roots(emd_graph graph, uint64_t capacity, emd_node *out_nodes, uint64_t *out_count);
+EMD_API emd_status emd_graph_get_edges(emd_graph graph, uint64_t capacity, emd_node *out_from, emd_node *out_to,
+                                       uint64_t *out_count);
 EMD_API emd_status emd_node_get_predecessors(emd_node node, uint64_t capacity, emd_node *out_nodes,
                                              uint64_t *out_count);
 EMD_API emd_status emd_node_get_successors(emd_node node, uint64_t capacity, emd_node *out_nodes, uint64_t *out_count);
 
 EMD_API emd_status emd_node_get_info(emd_node node, emd_node_info *out_info);
+
+/* Bytes of the caller's own, which the node keeps a copy of. A note of the same size is overwritten in place. */
+EMD_API emd_status emd_node_set_note(emd_node node, const void *data, uint64_t data_bytes);
 
 /* A disabled copy, fill or kernel node acts as an empty one. */
 EMD_API emd_status emd_node_set_enabled(emd_node node, bool is_enabled);
@@ -708,17 +717,18 @@ EMD_API emd_status emd_node_set_child(emd_node node, emd_graph child);
 /* The newest node of a graph can always be destroyed while it is empty and has no successor. */
 EMD_API emd_status emd_node_destroy(emd_node node);
 
-/* Nodes keep their tags in clones and executables. */
+/* Nodes keep their tags and notes in clones and executables. */
 EMD_API emd_status emd_graph_clone(emd_graph graph, emd_graph *out_clone);
 
 /* The copy of `original` in a clone or an executable. The work of an executable's node can be changed like any
  * other's, for later launches. */
 EMD_API emd_status emd_node_find_copy(uint64_t clone_or_executable, emd_node original, emd_node *out_node);
 
-/* Ties something to the graph. `release` is called once, on one of emdev's threads, when the graph has been destroyed
- * or the tie undone, and the clones, executables and launches made meanwhile have ended too. */
-EMD_API emd_status emd_graph_attach(emd_graph graph, emd_host_function release, void *user_data);
-EMD_API emd_status emd_graph_detach(emd_graph graph, emd_host_function release, void *user_data);
+/* Ties something to the graph, `count` times. `release` is called once for each attach, on one of emdev's threads, when
+ * the graph has been destroyed or those ties undone, and the same is true of the clones, executables and launches made
+ * meanwhile. */
+EMD_API emd_status emd_graph_attach(emd_graph graph, emd_host_function release, void *user_data, uint32_t count);
+EMD_API emd_status emd_graph_detach(emd_graph graph, emd_host_function release, void *user_data, uint32_t count);
 
 /* ---- Executables ----------------------------------------------------------------------------------------------- */
 
@@ -768,7 +778,8 @@ EMD_API emd_status emd_graph_memory_trim(emd_device device);
  * allocations and emd_free_async become allocation and free nodes. A stream that waits for a captured event joins the
  * capture. Waiting for any of it on the host is an error. A capture error also spoils the capture.
  *
- * The mode says who is refused plain allocations and frees meanwhile, since a graph could not repeat them. */
+ * The mode says who is refused allocations, frees and waits outside the capture, since a graph could not repeat them.
+ */
 typedef enum emd_capture_mode {
   EMD_CAPTURE_GLOBAL = 0,       /* all threads */
   EMD_CAPTURE_THREAD_LOCAL = 1, /* the thread that began it */
@@ -786,6 +797,8 @@ typedef struct emd_capture_info {
   emd_capture_state state;
   uint64_t id;
   emd_graph graph;
+  const void *frontier; /* of an active capture: emd_nodes, which last until the next call on the stream */
+  uint64_t frontier_count;
 } emd_capture_info;
 
 /* Into a new graph if `graph` is 0, and otherwise into that one, after the nodes given. Not on a default stream. */

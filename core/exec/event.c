@@ -170,6 +170,7 @@ static emd_status synchronize_foreign(emd__shared_record *record, uint64_t timeo
 static emd_status synchronize_event(emd_event handle, uint64_t timeout_ns) {
   EMD__FIND(event_state, event, handle);
   EMD__TRY(check_not_captured(event));
+  EMD__TRY(emd__captures_permit("wait for an event"));
   emd__shared_record foreign;
   if (find_foreign_record(event, &foreign)) return synchronize_foreign(&foreign, timeout_ns);
   if (!event->latest) return EMD_OK;

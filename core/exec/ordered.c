@@ -58,6 +58,7 @@ emd_status emd__stream_enqueue_free(emd__stream *stream, emd__allocation *alloca
 static emd_status free_async(emd_stream handle, emd_addr address) {
   EMD__FIND(emd__stream, stream, handle);
   if (stream->capture) return emd__capture_free(stream, address);
+  EMD__TRY(emd__captures_permit("free"));
   emd__region *region = emd__region_at(address);
   if (!region) return emd__fail_no_memory("the address", address);
   EMD__TRY(emd__region_find_own(region->device, address, 1U << EMD_MEMORY_DEVICE | 1U << EMD_MEMORY_PINNED, &region));

@@ -128,6 +128,8 @@ static emd_status synchronize_stream(emd_stream handle, uint64_t timeout_ns) {
   if (stream == stream->device->default_stream) {
     EMD__TRY(emd__captures_permit_default_stream(stream->device));
     if (stream->device->blocking_streams) return synchronize_streams(stream->device, false, timeout_ns);
+  } else {
+    EMD__TRY(emd__captures_permit("wait for another stream"));
   }
   if (stream->seen_by_host == stream->submitted) return EMD_OK;
   emd__point end = emd__point_latest(stream);

@@ -73,10 +73,10 @@ void emd__capture_lose_graph(emd__capture *capture) {
 
 /* ---- Work ---- */
 
-/* Users may have destroyed nodes of the frontier. */
 static emd_status prepare_frontier(emd__stream *stream) {
   EMD__TRY(check_active(stream->capture));
-  return emd__frontier_set(&stream->frontier, &stream->frontier, NULL);
+  emd__frontier_tidy(&stream->frontier);
+  return EMD_OK;
 }
 
 static void advance(emd__stream *stream, const emd__node *node) {
@@ -121,8 +121,8 @@ emd_status emd__capture_free(emd__stream *stream, emd_addr address) {
 /* ---- Events ---- */
 
 emd_status emd__capture_record(emd__stream *stream, emd__captured_record *record) {
-  EMD__TRY(check_active(stream->capture));
-  EMD__TRY(emd__frontier_set(&record->frontier, &stream->frontier, NULL));
+  EMD__TRY(prepare_frontier(stream));
+  EMD__TRY(emd__frontier_add(&record->frontier, 0, stream->frontier.nodes, stream->frontier.count));
   stream->capture->references++;
   if (record->capture) release_capture(record->capture);
   record->capture = stream->capture;
@@ -148,15 +148,16 @@ emd_status emd__capture_wait(emd__stream *stream, const emd__captured_record *re
   if (ours && has_ordinary_record)
     return spoil(ours, EMD_ERROR_CAPTURE_ISOLATION, "a capturing stream cannot wait for an event recorded outside it");
   if (!theirs) return EMD_OK;
-  if (theirs->state == EMD_CAPTURE_NONE) return emd__captured_record_refuse(record);
-  EMD__TRY(check_active(theirs));
+  if (theirs->state != EMD_CAPTURE_ACTIVE)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "the event's latest record is in a capture that has ended or is spoiled");
   if (ours && ours != theirs) {
     theirs->state = EMD_CAPTURE_INVALIDATED;
     return spoil(ours, EMD_ERROR_CAPTURE_MERGE, "the event belongs to another capture");
   }
   if (stream == stream->device->default_stream)
     return spoil(theirs, EMD_ERROR_CAPTURE_IMPLICIT, "a default stream cannot join a capture");
-  EMD__TRY(emd__frontier_set(&stream->frontier, &stream->frontier, &record->frontier));
+  EMD__TRY(
+      emd__frontier_add(&stream->frontier, stream->frontier.count, record->frontier.nodes, record->frontier.count));
   if (!ours) join(theirs, stream);
   return EMD_OK;
 }
@@ -218,7 +219,7 @@ static emd_status begin(emd_stream handle, emd_capture_mode mode, emd_graph grap
   if (stream->capture || (graph && graph->capture))
     return emd__fail(EMD_ERROR_WRONG_STATE, "the %s is already in a capture", stream->capture ? "stream" : "graph");
   EMD__TRY(emd__graph_check_nodes(graph, after, after_count));
-  EMD__TRY(emd__frontier_set(&stream->frontier, &(emd__frontier){(emd_node *)after, after_count}, NULL));
+  EMD__TRY(emd__frontier_add(&stream->frontier, 0, after, after_count));
 
   emd__capture *const capture = malloc(sizeof *capture);
   const emd_status status = !capture ? emd__fail_host("memory for a capture")
@@ -299,8 +300,13 @@ static emd_status get_info(emd_stream handle, emd_capture_info *out_info) {
   EMD__FIND(emd__stream, stream, handle);
   const emd__capture *const capture = stream->capture;
   emd_capture_info info = {0};
+  emd__frontier_tidy(&stream->frontier);
   if (capture)
-    info = (emd_capture_info){0, capture->state, capture->id, capture->graph ? capture->graph->object.handle : 0};
+    info = (emd_capture_info){.state = capture->state,
+                              .id = capture->id,
+                              .graph = capture->graph ? capture->graph->object.handle : 0,
+                              .frontier = stream->frontier.nodes,
+                              .frontier_count = stream->frontier.count};
   return emd__return_struct(out_info, &info, sizeof info);
 }
 
@@ -320,8 +326,13 @@ static emd_status set_frontier(emd_stream handle, const emd_node *after, uint64_
   EMD__TRY(find_capturing(handle, &stream));
   EMD__TRY(check_active(stream->capture));
   EMD__TRY(emd__graph_check_nodes(stream->capture->graph, after, after_count));
-  const emd__frontier given = {(emd_node *)after, after_count};
-  return emd__frontier_set(&stream->frontier, adds ? &stream->frontier : &given, &given);
+  /* `after` may be the frontier itself, as emd_capture_get_info gave it. */
+  emd__frontier given = {0};
+  emd_status status = emd__frontier_add(&given, 0, after, after_count);
+  if (status == EMD_OK)
+    status = emd__frontier_add(&stream->frontier, adds ? stream->frontier.count : 0, given.nodes, given.count);
+  emd__frontier_clear(&given);
+  return status;
 }
 
 emd_status emd_capture_begin(emd_stream stream, emd_capture_mode mode, emd_graph graph, const emd_node *after,

@@ -14,6 +14,7 @@ typedef struct emd__copy_index {
 } copy_index;
 
 emd_status emd__node_imitate(emd__node *node, const emd__node *model) {
+  EMD__TRY(emd__node_set_note(node, model->note, model->note_bytes));
   emd__op *const work = model->work ? emd__op_copy(model->work, NULL) : NULL;
   if (model->work && !work) return EMD_ERROR_HOST_RESOURCES;
   emd__promise *const promise = model->promise ? emd__promise_retain(model->promise) : NULL;

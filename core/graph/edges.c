@@ -88,6 +88,28 @@ static emd_status list_neighbours(emd_node handle, bool are_before, uint64_t cap
   return EMD_OK;
 }
 
+static emd_status list_edges(emd_graph handle, uint64_t capacity, emd_node *out_from, emd_node *out_to,
+                             uint64_t *out_count) {
+  EMD__FIND(emd__graph, graph, handle);
+  EMD__REQUIRE(out_count);
+  if (capacity) EMD__REQUIRE(out_from);
+  if (capacity) EMD__REQUIRE(out_to);
+  *out_count = 0;
+  EMD__EACH_NODE (node, graph) {
+    EMD__EACH_INCOMING (edge, node) {
+      if (++*out_count > capacity) continue;
+      *out_from++ = edge->from->object.handle;
+      *out_to++ = node->object.handle;
+    }
+  }
+  return EMD_OK;
+}
+
+emd_status emd_graph_get_edges(emd_graph graph, uint64_t capacity, emd_node *out_from, emd_node *out_to,
+                               uint64_t *out_count) {
+  return EMD__CALL(list_edges(graph, capacity, out_from, out_to, out_count));
+}
+
 emd_status emd_graph_connect(emd_graph graph, const emd_node *from, const emd_node *to, uint64_t edge_count) {
   return EMD__CALL(connect(graph, from, to, edge_count));
 }

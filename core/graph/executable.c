@@ -8,7 +8,7 @@
 
 typedef struct snapshot {
   emd__object object;
-  emd__graph *graph;
+  emd__plan plan;
   emd_graph source; /* that it was made or last updated from */
   emd__point latest_end;
   bool auto_free;
@@ -16,7 +16,7 @@ typedef struct snapshot {
 
 static void close_snapshot(emd__object *object) {
   snapshot *const closed = (snapshot *)object;
-  if (closed->graph) emd__graph_destroy(closed->graph);
+  emd__plan_drop(&closed->plan);
   emd__point_release(&closed->latest_end);
   free(closed);
 }
@@ -48,9 +48,9 @@ static emd_status create(emd_graph handle, bool auto_free, emd_executable *out_e
     free(fresh);
     return status;
   }
-  status = emd__graph_clone(graph, fresh->object.handle, &fresh->graph);
-  if (status == EMD_OK) status = emd__graph_index_copies(fresh->graph);
-  if (status == EMD_OK) status = emd__plan_make(fresh->graph);
+  status = emd__graph_clone(graph, fresh->object.handle, &fresh->plan.graph);
+  if (status == EMD_OK) status = emd__graph_index_copies(fresh->plan.graph);
+  if (status == EMD_OK) status = emd__plan_make(&fresh->plan);
   if (status != EMD_OK) {
     emd__object_close(&fresh->object);
     return status;
@@ -68,16 +68,16 @@ static emd_status check_stream(emd__stream *stream) {
 
 static emd_status enqueue(snapshot *executable, emd__stream *stream) {
   EMD__TRY(emd__stream_enqueue_mark(stream, &executable->latest_end));
-  if (executable->auto_free) EMD__TRY(emd__graph_memory_enqueue_leftover_frees(executable->graph, stream));
-  return emd__plan_enqueue(executable->graph, stream);
+  if (executable->auto_free) EMD__TRY(emd__graph_memory_enqueue_leftover_frees(executable->plan.graph, stream));
+  return emd__plan_enqueue(&executable->plan, stream);
 }
 
 static emd_status launch(emd_executable executable_handle, emd_stream stream_handle) {
   EMD__FIND(snapshot, executable, executable_handle);
   EMD__FIND(emd__stream, stream, stream_handle);
   EMD__TRY(check_stream(stream));
-  EMD__TRY(emd__graph_memory_check(executable->graph, executable->auto_free));
-  EMD__TRY(emd__graph_memory_reserve(executable->graph));
+  EMD__TRY(emd__graph_memory_check(executable->plan.graph, executable->auto_free));
+  EMD__TRY(emd__graph_memory_reserve(executable->plan.graph));
   const emd_status status = enqueue(executable, stream);
   emd__point_release(&executable->latest_end);
   executable->latest_end = emd__point_latest(stream);
@@ -89,7 +89,7 @@ static emd_status upload(emd_executable executable_handle, emd_stream stream_han
   EMD__FIND(snapshot, executable, executable_handle);
   EMD__FIND(emd__stream, stream, stream_handle);
   EMD__TRY(check_stream(stream));
-  return emd__graph_memory_reserve(executable->graph);
+  return emd__graph_memory_reserve(executable->plan.graph);
 }
 
 static emd_status update(emd_executable executable_handle, emd_graph graph_handle, emd_update_info *out_info) {
@@ -98,7 +98,7 @@ static emd_status update(emd_executable executable_handle, emd_graph graph_handl
   emd_update_info info = {0};
   EMD__TRY(emd__return_struct(out_info, &info, sizeof info));
   EMD__TRY(check_available(graph, executable_handle));
-  const emd_status status = emd__graph_update(executable->graph, graph, &info);
+  const emd_status status = emd__graph_update(executable->plan.graph, graph, &info);
   if (status == EMD_OK && graph->has_memory_nodes) set_source(executable, graph);
   (void)emd__return_struct(out_info, &info, sizeof info);
   return status;
@@ -107,7 +107,7 @@ static emd_status update(emd_executable executable_handle, emd_graph graph_handl
 static emd_status find_copy(uint64_t handle, emd_node original, emd_node *out_node) {
   const emd__object *const named = emd__object_named(handle);
   if (named && named->class_of == &snapshot_class)
-    return emd__graph_find_copy(((const snapshot *)named)->graph, original, out_node);
+    return emd__graph_find_copy(((const snapshot *)named)->plan.graph, original, out_node);
   EMD__FIND(emd__graph, graph, handle);
   return emd__graph_find_copy(graph, original, out_node);
 }

@@ -5,7 +5,6 @@
 
 #include "graph/attachment.h"
 #include "graph/capture.h"
-#include "graph/plan.h"
 
 uint64_t emd__new_mark(void) {
   static uint64_t latest;
@@ -19,6 +18,7 @@ static void close_node(emd__object *object) {
   emd__link_remove(&node->in_graph);
   node->graph->node_count--;
   if (node->device) emd__device_release(node->device);
+  free(node->note);
   free(node);
 }
 
@@ -31,7 +31,7 @@ static void close_graph(emd__object *object) {
   if (graph->capture) emd__capture_lose_graph(graph->capture);
   EMD__EACH_NODE (node, graph) emd__node_destroy(node);
   emd__attachments_drop(graph);
-  emd__plan_drop(graph);
+  free(graph->order);
   free(graph->copies);
   free(graph);
 }
@@ -145,6 +145,16 @@ static emd_status list_nodes(emd_graph handle, uint64_t capacity, emd_node *out_
   return EMD_OK;
 }
 
+static emd_status list_roots(emd_graph handle, uint64_t capacity, emd_node *out_nodes, uint64_t *out_count) {
+  EMD__FIND(emd__graph, graph, handle);
+  EMD__REQUIRE(out_count);
+  if (capacity) EMD__REQUIRE(out_nodes);
+  *out_count = 0;
+  EMD__EACH_NODE (node, graph)
+    if (!node->incoming_count && ++*out_count <= capacity) *out_nodes++ = node->object.handle;
+  return EMD_OK;
+}
+
 static emd_status destroy_node(emd_node handle) {
   EMD__FIND(emd__node, node, handle);
   if (node->graph->root) return emd__fail(EMD_ERROR_INVALID_VALUE, "the node is an executable's, whose shape is fixed");
@@ -166,6 +176,10 @@ emd_status emd_graph_add(emd_graph graph, const emd_node *after, uint64_t after_
 
 emd_status emd_graph_get_nodes(emd_graph graph, uint64_t capacity, emd_node *out_nodes, uint64_t *out_count) {
   return EMD__CALL(list_nodes(graph, capacity, out_nodes, out_count));
+}
+
+emd_status emd_graph_get_roots(emd_graph graph, uint64_t capacity, emd_node *out_nodes, uint64_t *out_count) {
+  return EMD__CALL(list_roots(graph, capacity, out_nodes, out_count));
 }
 
 emd_status emd_node_destroy(emd_node node) { return EMD__CALL(destroy_node(node)); }

@@ -21,6 +21,8 @@ struct emd__node {
   emd__device *device;
   emd_node_kind kind;
   bool is_disabled;
+  void *note;
+  uint64_t note_bytes;
 
   /* One of these, by kind. */
   emd__op *work;
@@ -40,9 +42,6 @@ struct emd__node {
   uint32_t lane; /* in an executable */
 };
 
-/* Parallel branches run on this many streams at most, so that clocks stay small however wide a graph is. */
-enum { EMD__MAX_LANES = 16 };
-
 struct emd__graph {
   emd__object object; /* has no handle inside an executable */
   uint64_t root;      /* inside an executable, its handle */
@@ -54,15 +53,14 @@ struct emd__graph {
   emd_executable executable; /* its latest */
   struct emd__capture *capture;
 
-  struct emd__attachment **attachments;
-  size_t attachment_count;
+  struct emd__tie *ties;
+  size_t tie_count;
 
   struct emd__copy_index *copies; /* in a clone */
 
   /* In an executable: see plan.h. */
   emd__node **order;
-  emd__stream *lanes[EMD__MAX_LANES];
-  uint32_t lane_count;
+  uint32_t lane_count, first_lane;
 };
 
 extern const emd__class emd__graph_class, emd__node_class;
@@ -110,6 +108,8 @@ emd_status emd__node_take_work(emd__node *node, emd__op *op);
 
 /* Makes it the node's work without a check. */
 void emd__node_set_work(emd__node *node, emd__op *op);
+
+emd_status emd__node_set_note(emd__node *node, const void *data, uint64_t bytes);
 
 /* Drops the node's work, child or promise. */
 void emd__node_empty(emd__node *node);

@@ -1,4 +1,7 @@
 /* What a node does: its work, or its child graph. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/bits.h"
 #include "exec/stream.h"
 #include "graph/graph.h"
@@ -33,7 +36,10 @@ static emd_status rehearse(const emd__op *description) {
   emd__is_rehearsing = true;
   const emd_status status = emd__op_bind(trial);
   emd__is_rehearsing = false;
-  return emd__op_discard(trial, status);
+  /* As on hardware, a native kernel's pointers may be placeholders until the launch. */
+  const bool is_excused = description->kind->node_kind == EMD_NODE_KERNEL && description->weight == EMD__USER_KERNEL &&
+                          (status == EMD_ERROR_INVALID_ADDRESS || status == EMD_ERROR_NO_ACCESS);
+  return emd__op_discard(trial, is_excused ? EMD_OK : status);
 }
 
 emd_status emd__node_take_work(emd__node *node, emd__op *op) {
@@ -117,10 +123,29 @@ static emd_status get_info(emd_node handle, emd_node_info *out_info) {
       .device = node->device ? node->device->object.handle : 0,
       .is_enabled = !node->is_disabled,
       .child = node->child ? node->child->object.handle : 0,
+      .tag = node->object.tag,
+      .note = node->note,
+      .note_bytes = node->note_bytes,
   };
   if (node->work && node->work->kind->describe) node->work->kind->describe(node->work, &info);
   if (node->promise) emd__promise_describe(node->promise, &info);
   return emd__return_struct(out_info, &info, sizeof info);
+}
+
+emd_status emd__node_set_note(emd__node *node, const void *data, uint64_t bytes) {
+  if (bytes) EMD__REQUIRE(data);
+  void *const note = bytes == node->note_bytes ? node->note : bytes ? malloc(bytes) : NULL;
+  if (bytes && !note) return emd__fail_host("memory for a note");
+  if (bytes) memmove(note, data, bytes);
+  if (note != node->note) free(node->note);
+  node->note = note;
+  node->note_bytes = bytes;
+  return EMD_OK;
+}
+
+static emd_status set_note(emd_node handle, const void *data, uint64_t bytes) {
+  EMD__FIND(emd__node, node, handle);
+  return emd__node_set_note(node, data, bytes);
 }
 
 static emd_status set_enabled(emd_node handle, bool is_enabled) {
@@ -139,5 +164,9 @@ emd_status emd_graph_add_child(emd_graph graph, const emd_node *after, uint64_t 
 emd_status emd_node_set_child(emd_node node, emd_graph child) { return EMD__CALL(set_child(node, child)); }
 
 emd_status emd_node_get_info(emd_node node, emd_node_info *out_info) { return EMD__CALL(get_info(node, out_info)); }
+
+emd_status emd_node_set_note(emd_node node, const void *data, uint64_t data_bytes) {
+  return EMD__CALL(set_note(node, data, data_bytes));
+}
 
 emd_status emd_node_set_enabled(emd_node node, bool is_enabled) { return EMD__CALL(set_enabled(node, is_enabled)); }

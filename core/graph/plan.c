@@ -58,20 +58,24 @@ static void assign_lanes(emd__graph *graph) {
   }
 }
 
-emd_status emd__plan_make(emd__graph *graph) {
+static emd_status plan_graph(emd__plan *plan, emd__graph *graph) {
   graph->order = malloc((graph->node_count + 1) * sizeof(emd__node *));
   if (!graph->order) return emd__fail_host("memory for an executable");
   EMD__TRY(sort(graph));
   assign_lanes(graph);
+  graph->first_lane = plan->hidden_count;
+  if (graph->lane_count) plan->hidden_count += graph->lane_count - 1;
   EMD__EACH_NODE (node, graph)
-    if (node->child) EMD__TRY(emd__plan_make(node->child));
+    if (node->child) EMD__TRY(plan_graph(plan, node->child));
   return EMD_OK;
 }
 
-void emd__plan_drop(emd__graph *graph) {
-  for (uint32_t lane = 1; lane < graph->lane_count; lane++)
-    if (graph->lanes[lane]) emd__stream_unobserve(graph->lanes[lane]);
-  free(graph->order);
+emd_status emd__plan_make(emd__plan *plan) { return plan_graph(plan, plan->graph); }
+
+void emd__plan_drop(emd__plan *plan) {
+  for (size_t i = 0; i < EMD__MAX_HIDDEN_STREAMS; i++)
+    if (plan->hidden[i]) emd__stream_unobserve(plan->hidden[i]);
+  if (plan->graph) emd__graph_destroy(plan->graph);
 }
 
 /* ---- Launching ---- */
@@ -86,9 +90,11 @@ static emd_status enqueue_work(const emd__op *description, emd__stream *lane) {
   return emd__op_enqueue(op);
 }
 
-static emd_status enqueue_node(const emd__node *node, emd__stream *lane) {
+static emd_status enqueue_graph(emd__plan *plan, emd__graph *graph, emd__stream *stream);
+
+static emd_status enqueue_node(emd__plan *plan, const emd__node *node, emd__stream *lane) {
   if (node->work && !node->is_disabled) return enqueue_work(node->work, lane);
-  if (node->child) return emd__plan_enqueue(node->child, lane);
+  if (node->child) return enqueue_graph(plan, node->child, lane);
   if (node->kind == EMD_NODE_ALLOC) return emd__promise_allocate(node->promise);
   if (node->kind == EMD_NODE_FREE && node->promise->living)
     return emd__stream_enqueue_free(lane, node->promise->living);
@@ -99,48 +105,55 @@ static emd_status follow_latest(emd__stream *stream, emd__stream *other) {
   return emd__stream_enqueue_wait(stream, &(emd__point){other, other->submitted, other->clock});
 }
 
-static emd_status fork_lanes(emd__graph *graph, emd__stream *stream) {
-  graph->lanes[0] = stream;
-  for (emd__stream **lane = graph->lanes + 1; lane < graph->lanes + graph->lane_count; lane++) {
-    if (!*lane || (*lane)->device != stream->device) {
-      emd__stream *const fresh = emd__stream_create(stream->device);
-      if (!fresh) return EMD_ERROR_HOST_RESOURCES;
-      if (*lane) emd__stream_unobserve(*lane);
-      *lane = fresh;
-    }
-    EMD__TRY(follow_latest(*lane, stream));
+static emd_status open_hidden_streams(emd__plan *plan, emd__device *device) {
+  for (size_t i = 0; i < plan->hidden_count && i < EMD__MAX_HIDDEN_STREAMS; i++) {
+    if (plan->hidden[i] && plan->hidden[i]->device == device) continue;
+    emd__stream *const fresh = emd__stream_create(device);
+    if (!fresh) return EMD_ERROR_HOST_RESOURCES;
+    if (plan->hidden[i]) emd__stream_unobserve(plan->hidden[i]);
+    plan->hidden[i] = fresh;
   }
   return EMD_OK;
 }
 
-static emd_status enqueue_on_lane(emd__graph *graph, emd__node *node) {
-  emd__stream *const lane = graph->lanes[node->lane];
+static emd_status enqueue_on_lane(emd__plan *plan, emd__node *node, emd__stream *lane) {
   /* Newest first: waiting for that one often covers the others. */
   for (emd__link *link = node->incoming.previous; link != &node->incoming; link = link->previous)
     EMD__TRY(emd__stream_enqueue_wait(lane, &EMD__OWNER(link, emd__edge, in_incoming)->from->end));
-  EMD__TRY(enqueue_node(node, lane));
+  EMD__TRY(enqueue_node(plan, node, lane));
   node->end = emd__point_latest(lane);
   return EMD_OK;
 }
 
-static emd_status enqueue_branches(emd__graph *graph, emd__stream *stream) {
-  emd_status status = fork_lanes(graph, stream);
+static emd_status enqueue_branches(emd__plan *plan, emd__graph *graph, emd__stream *stream) {
+  emd__stream *lanes[EMD__MAX_LANES] = {stream};
+  const uint32_t lane_count = graph->lane_count;
+  emd_status status = EMD_OK;
+  for (uint32_t i = 1; i < lane_count; i++) {
+    lanes[i] = plan->hidden[(graph->first_lane + i - 1) % EMD__MAX_HIDDEN_STREAMS];
+    if (status == EMD_OK) status = follow_latest(lanes[i], stream);
+  }
   uint64_t done = 0;
   while (status == EMD_OK && done < graph->node_count)
-    if ((status = enqueue_on_lane(graph, graph->order[done])) == EMD_OK) done++;
+    if ((status = enqueue_on_lane(plan, graph->order[done], lanes[graph->order[done]->lane])) == EMD_OK) done++;
   while (done--) emd__point_release(&graph->order[done]->end);
-  for (uint32_t i = 1; i < graph->lane_count && graph->lanes[i]; i++) {
-    const emd_status joined = follow_latest(stream, graph->lanes[i]);
+  for (uint32_t i = 1; i < lane_count; i++) {
+    const emd_status joined = follow_latest(stream, lanes[i]);
     if (status == EMD_OK) status = joined;
-    emd__queue_get_in_line(graph->lanes[i]);
+    emd__queue_get_in_line(lanes[i]);
   }
   return status;
 }
 
-emd_status emd__plan_enqueue(emd__graph *graph, emd__stream *stream) {
+static emd_status enqueue_graph(emd__plan *plan, emd__graph *graph, emd__stream *stream) {
   if (graph->lane_count > 1)
-    EMD__TRY(enqueue_branches(graph, stream));
+    EMD__TRY(enqueue_branches(plan, graph, stream));
   else
-    for (uint64_t i = 0; i < graph->node_count; i++) EMD__TRY(enqueue_node(graph->order[i], stream));
+    for (uint64_t i = 0; i < graph->node_count; i++) EMD__TRY(enqueue_node(plan, graph->order[i], stream));
   return emd__attachments_enqueue_hold(graph, stream);
+}
+
+emd_status emd__plan_enqueue(emd__plan *plan, emd__stream *stream) {
+  EMD__TRY(open_hidden_streams(plan, stream->device));
+  return enqueue_graph(plan, plan->graph, stream);
 }

@@ -4,10 +4,20 @@
 
 #include "graph/graph.h"
 
-/* For nested graphs too. Fails on a cycle. */
-emd_status emd__plan_make(emd__graph *graph);
-void emd__plan_drop(emd__graph *graph);
+/* One graph's branches run on so many lanes at most, and an executable's nested graphs share so many hidden streams.
+ * That keeps clocks small, however wide a graph is. */
+enum { EMD__MAX_LANES = 16, EMD__MAX_HIDDEN_STREAMS = 64 };
+
+typedef struct emd__plan {
+  emd__graph *graph;
+  uint32_t hidden_count; /* as if there were no limit */
+  emd__stream *hidden[EMD__MAX_HIDDEN_STREAMS];
+} emd__plan;
+
+/* For `plan->graph` and those nested in it. Fails on a cycle. */
+emd_status emd__plan_make(emd__plan *plan);
+void emd__plan_drop(emd__plan *plan);
 
 /* Enqueues the nodes after the stream's work, and has the stream follow them all. It keeps the lock, and leaves the
- * hidden lanes in line for the workers. */
-emd_status emd__plan_enqueue(emd__graph *graph, emd__stream *stream);
+ * hidden streams in line for the workers. */
+emd_status emd__plan_enqueue(emd__plan *plan, emd__stream *stream);

@@ -175,11 +175,12 @@ TEST(an_attachment_lasts_until_the_last_launch_has_ended) {
   sem_init(&released, 0, 0);
   gate held;
   hold(add_after(graph, 0, r), &held);
-  OK(emd_graph_attach(graph, post, &released));
+  OK(emd_graph_attach(graph, post, &released, 3));
   emd_graph clone;
   OK(emd_graph_clone(graph, &clone));
-  OK(emd_graph_detach(graph, post, &released));
-  FAILS(emd_graph_detach(graph, post, &released), INVALID_VALUE, "not attached");
+  OK(emd_graph_detach(graph, post, &released, 1));
+  FAILS(emd_graph_detach(graph, post, &released, 3), INVALID_VALUE, "2 times, not 3");
+  OK(emd_graph_detach(graph, post, &released, 2));
   launch_once(clone, r.stream);
   OK(emd_graph_destroy(graph));
   OK(emd_graph_destroy(clone));
