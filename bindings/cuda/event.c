@@ -1,5 +1,6 @@
 /* Events. The tag of one holds its context and its flags. */
 #include "context.h"
+#include "graph.h"
 
 enum { KNOWN_FLAGS = CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS };
 
@@ -51,7 +52,9 @@ CUresult emd__cuEventRecordWithFlags(CUevent event_handle, CUstream stream_handl
   EMD__CU_TRY(emd__cu_check_flags(flags, CU_EVENT_RECORD_EXTERNAL));
   if (event.context.handle != stream.context.handle)
     return emd__cu_fail(CUDA_ERROR_INVALID_HANDLE, "the event and the stream are of different contexts");
-  if (flags) return emd__cu_fail(CUDA_ERROR_ILLEGAL_STATE, "an external record needs a stream that is capturing");
+  if (flags)
+    return emd__cu_capture_node(
+        stream.core, &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_EVENT_RECORD, .eventRecord = {event_handle}});
   return emd__cu_result(emd_event_record(event.core, stream.core));
 }
 
@@ -61,7 +64,9 @@ CUresult emd__cuStreamWaitEvent(CUstream stream_handle, CUevent event_handle, un
   EMD__CU_STREAM(stream, stream_handle);
   EVENT(event, event_handle);
   EMD__CU_TRY(emd__cu_check_flags(flags, CU_EVENT_WAIT_EXTERNAL));
-  if (flags) return emd__cu_fail(CUDA_ERROR_ILLEGAL_STATE, "an external wait needs a stream that is capturing");
+  if (flags)
+    return emd__cu_capture_node(
+        stream.core, &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_WAIT_EVENT, .eventWait = {event_handle}});
   return emd__cu_result(emd_stream_wait_event(stream.core, event.core));
 }
 

@@ -197,5 +197,8 @@ CUresult emd__cu_launch(emd_stream target, const CUDA_KERNEL_NODE_PARAMS *launch
 /* Accepts the hints, which emdev may ignore, and refuses what it cannot honour. */
 CUresult emd__cu_check_launch_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue *value);
 
+enum { EMD__CU_MAX_BATCH = 256 };
+CUresult emd__cu_check_batch(unsigned count, const CUstreamBatchMemOpParams *operations, unsigned flags);
+
 /* A barrier gives the target no work. */
 CUresult emd__cu_memory_operation(emd_stream target, const CUstreamBatchMemOpParams *operation);

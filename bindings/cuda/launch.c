@@ -1,6 +1,7 @@
 /* Launching a function. */
 #include <string.h>
 
+#include "graph.h"
 #include "module.h"
 #include "simt_api/detail/abi.h"
 
@@ -117,6 +118,8 @@ CUresult emd__cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid
                                           block_z,  shared_bytes, values, extra,  NULL,    NULL};
   arguments given;
   EMD__CU_TRY(EMD__CU_LOCKED(prepare(&launch, stream.context.core, &given)));
+  /* The core would not remember the shared memory. */
+  if (shared_bytes && emd__cu_is_capturing(stream.core)) return emd__cu_capture_launch(&stream, &launch);
   const emd_status status = submit(stream.core, &launch, &given);
   if (status == EMD_ERROR_INVALID_ADDRESS || status == EMD_ERROR_NO_ACCESS)
     return launch_stand_in(&stream, function, &given);

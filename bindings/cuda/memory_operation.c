@@ -1,7 +1,7 @@
 /* Waits for and writes of one word, in stream order. */
-#include "front.h"
+#include "graph.h"
 
-enum { MAX_BATCH = 256, CONDITION_FLAGS = 3 };
+enum { CONDITION_FLAGS = 3 };
 
 static CUresult wait_value(emd_stream target, CUdeviceptr address, uint32_t bytes, uint64_t value, unsigned flags) {
   static const emd_condition conditions[] = {[CU_STREAM_WAIT_VALUE_GEQ] = EMD_CONDITION_AT_LEAST,
@@ -33,13 +33,20 @@ CUresult emd__cu_memory_operation(emd_stream target, const CUstreamBatchMemOpPar
   return emd__cu_invalid("%d is not a memory operation", (int)operation->operation);
 }
 
+CUresult emd__cu_check_batch(unsigned count, const CUstreamBatchMemOpParams *operations, unsigned flags) {
+  EMD__CU_REQUIRE(operations);
+  EMD__CU_TRY(emd__cu_check_flags(flags, 0));
+  if (count && count <= EMD__CU_MAX_BATCH) return CUDA_SUCCESS;
+  return emd__cu_invalid("a batch has 1 to %d operations, not %u", EMD__CU_MAX_BATCH, count);
+}
+
 CUresult emd__cuStreamBatchMemOp_v2(CUstream handle, unsigned count, CUstreamBatchMemOpParams *operations,
                                     unsigned flags) {
   EMD__CU_STREAM(stream, handle);
-  EMD__CU_REQUIRE(operations);
-  EMD__CU_TRY(emd__cu_check_flags(flags, 0));
-  if (count == 0 || count > MAX_BATCH)
-    return emd__cu_invalid("a batch has 1 to %d operations, not %u", MAX_BATCH, count);
+  EMD__CU_TRY(emd__cu_check_batch(count, operations, flags));
+  if (emd__cu_is_capturing(stream.core))
+    return emd__cu_capture_node(stream.core, &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP,
+                                                                  .memOp = {stream.context.handle, count, operations}});
   for (unsigned i = 0; i < count; i++) EMD__CU_TRY(emd__cu_memory_operation(stream.core, &operations[i]));
   return CUDA_SUCCESS;
 }

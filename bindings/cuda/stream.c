@@ -3,6 +3,7 @@
 
 #include "context.h"
 #include "entry.h"
+#include "graph.h"
 
 enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
 
@@ -119,7 +120,10 @@ typedef struct callback {
 static void run_callback(void *data) {
   const callback call = *(callback *)data;
   free(data);
+  emd_capture_mode mode;
+  emd_capture_exchange_mode(EMD_CAPTURE_RELAXED, &mode); /* the poll is not the program's, and must spoil no capture */
   const emd_status status = emd_event_synchronize(call.earlier_work, EMD_POLL);
+  emd_capture_exchange_mode(mode, &mode);
   /* The event is gone if the context has ended meanwhile. */
   const CUresult result = status == EMD_ERROR_INVALID_HANDLE ? CUDA_SUCCESS : emd__cu_waited(status, call.context);
   emd_event_destroy(call.earlier_work);
@@ -138,6 +142,10 @@ CUresult emd__cuStreamAddCallback(CUstream handle, CUstreamCallback function, vo
   EMD__CU_STREAM(stream, handle);
   EMD__CU_REQUIRE(function);
   EMD__CU_TRY(emd__cu_check_flags(flags, 0));
+  /* A graph has no node for a callback. The core refuses a wait likewise, and spoils the capture. */
+  if (emd__cu_is_capturing(stream.core))
+    return emd__cu_fail(emd__cu_result(emd_stream_synchronize(stream.core, EMD_POLL)),
+                        "a callback cannot be captured; use cuLaunchHostFunc");
   callback *const call = malloc(sizeof *call);
   if (!call) return emd__cu_fail(CUDA_ERROR_OUT_OF_MEMORY, "the host refused memory for a callback");
   *call = (callback){function, user_data, handle, stream.context.handle, 0};
