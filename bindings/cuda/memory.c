@@ -77,6 +77,8 @@ CUresult emd__cuMemGetAddressRange_v2(CUdeviceptr *out_base, size_t *out_bytes, 
   EMD__CU_TRY(emd__cu_result_or(emd_pointer_get_info(address, &info), EMD_ERROR_INVALID_ADDRESS, CUDA_ERROR_NOT_FOUND));
   if (info.kind == EMD_MEMORY_RESERVED)
     return emd__cu_fail(CUDA_ERROR_NOT_FOUND, "nothing is mapped at 0x%llx", address);
+  if (info.kind == EMD_MEMORY_MAPPED && emd__cu_access_to(address, &info) == EMD_ACCESS_NONE)
+    return emd__cu_fail(CUDA_ERROR_NOT_FOUND, "the device has no access to the mapping at 0x%llx", address);
   if (out_base) *out_base = info.base;
   if (out_bytes) *out_bytes = info.bytes;
   return CUDA_SUCCESS;

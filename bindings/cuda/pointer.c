@@ -50,20 +50,20 @@ static CUresult find_memory(CUdeviceptr address, emd_pointer_info *out_info) {
 }
 
 bool emd__cu_is_on_host(const emd_pointer_info *info) {
-  return info->kind == EMD_MEMORY_PINNED || info->kind == EMD_MEMORY_REGISTERED;
+  return info->kind == EMD_MEMORY_PINNED || info->kind == EMD_MEMORY_REGISTERED || info->tag & EMD__CU_TAG_HOST_BLOCK;
 }
 
-static bool is_shareable(const emd_pointer_info *info) {
-  emd_block_info block = {.struct_size = sizeof block};
-  return info->block && emd_block_get_info(info->block, &block) == EMD_OK && block.flags & EMD_BLOCK_SHAREABLE;
-}
-
-/* The current context's, or with none, the owner's. */
-static emd_access access_to(CUdeviceptr address, const emd_pointer_info *info) {
+emd_access emd__cu_access_to(CUdeviceptr address, const emd_pointer_info *info) {
   emd__cu_context current = {.core = info->device};
   if (emd__cu_thread.current) emd__cu_context_find(NULL, &current);
   emd_access access = EMD_ACCESS_NONE;
   emd_access_get(address, current.core, &access);
+  return access;
+}
+
+static emd_access host_access_to(CUdeviceptr address) {
+  emd_access access = EMD_ACCESS_NONE;
+  emd_host_access_get(address, &access);
   return access;
 }
 
@@ -72,8 +72,8 @@ static uint64_t value_of(CUpointer_attribute attribute, CUdeviceptr address, con
   switch (attribute) {
   case CU_POINTER_ATTRIBUTE_CONTEXT: return is_plain ? (uintptr_t)emd__cu_context_of(info->device) : 0;
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: return emd__cu_is_on_host(info) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
-  case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return access_to(address, info) == EMD_ACCESS_NONE ? 0 : address;
-  case CU_POINTER_ATTRIBUTE_HOST_POINTER: return emd__cu_is_on_host(info) ? address : 0;
+  case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return emd__cu_access_to(address, info) == EMD_ACCESS_NONE ? 0 : address;
+  case CU_POINTER_ATTRIBUTE_HOST_POINTER: return host_access_to(address) == EMD_ACCESS_NONE ? 0 : address;
   case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: return (info->tag & EMD__CU_TAG_SYNC_MEMOPS) != 0;
   case CU_POINTER_ATTRIBUTE_BUFFER_ID:
   case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID: return info->id;
@@ -84,8 +84,8 @@ static uint64_t value_of(CUpointer_attribute attribute, CUdeviceptr address, con
   case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return info->reservation_bytes;
   case CU_POINTER_ATTRIBUTE_MAPPED: return true;
   case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
-    return is_shareable(info) ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0;
-  case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS: return access_to(address, info);
+    return info->tag & EMD__CU_TAG_SHAREABLE ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0;
+  case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS: return emd__cu_access_to(address, info);
   case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return info->pool;
   case CU_POINTER_ATTRIBUTE_MAPPING_SIZE: return info->bytes;
   case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR: return info->base;
