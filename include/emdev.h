@@ -129,6 +129,8 @@ typedef struct emd_device_info {
   bool cached_loads;   /* runs asc_ldcg and its kin, and so the built-in kernels */
   emd_status fault;    /* the first that a wait has reported for this device's or context's work, or EMD_OK */
   emd_device physical; /* a context's device, or the device itself */
+uint32_t max_block_x, max_block_y, max_block_z;
+  uint32_t max_grid_x, max_grid_y, max_grid_z;
 } emd_device_info;
 
 /* Makes the devices that `spec` describes: `[COUNTx]PROFILE[,KEY=VALUE]...`, several of them joined by `+`.

@@ -165,6 +165,12 @@ static emd_status set_peer_access(emd_device device_handle, emd_device owner_han
 static emd_device_info info_of(const emd__spec *spec) {
   emd_device_info info = {
       .max_block_threads = spec->max_block_threads,
+      .max_block_x = spec->max_block.x,
+      .max_block_y = spec->max_block.y,
+      .max_block_z = spec->max_block.z,
+      .max_grid_x = spec->max_grid.x,
+      .max_grid_y = spec->max_grid.y,
+      .max_grid_z = spec->max_grid.z,
       .total_bytes = spec->memory_bytes,
       .free_bytes = spec->memory_bytes,
       .address_space_bytes = spec->address_space_bytes,
