@@ -7,8 +7,7 @@
 
 static bool is_empty(const emd_box *box) { return !box->width || !box->height || !box->depth; }
 
-/* Whether the address is left to the host, rather than being emdev's, live or not. */
-static bool is_pageable(emd_addr address) {
+bool emd__cu_is_pageable(emd_addr address) {
   bool is_emulated = true;
   emd_address_is_emulated(address, &is_emulated);
   return !is_emulated;
@@ -17,8 +16,8 @@ static bool is_pageable(emd_addr address) {
 /* No device takes part, so the caller does the work, once the stream has got there. */
 static CUresult copy_on_host(emd_stream target, const emd__cu_transfer *transfer) {
   if (!transfer->dst || !transfer->src) return emd__cu_invalid("a host buffer is NULL");
-  emd_stream_info info = {.struct_size = sizeof info};
-  if (emd_stream_get_info(target, &info) != EMD_OK)
+  emd_capture_info capture = {.struct_size = sizeof capture};
+  if (emd_capture_get_info(target, &capture) != EMD_OK || capture.state != EMD_CAPTURE_NONE)
     return EMD__CU_UNSUPPORTED("a graph cannot copy from pageable memory to pageable memory; pin one side");
   EMD__CU_TRY_CORE(emd_stream_synchronize(target, EMD_FOREVER));
   const emd_box *const box = &transfer->box;
@@ -30,7 +29,7 @@ static CUresult copy_on_host(emd_stream target, const emd__cu_transfer *transfer
 }
 
 static bool is_host_side(CUmemorytype type, emd_addr address) {
-  return type == CU_MEMORYTYPE_HOST || (type == CU_MEMORYTYPE_UNIFIED && is_pageable(address));
+  return type == CU_MEMORYTYPE_HOST || (type == CU_MEMORYTYPE_UNIFIED && emd__cu_is_pageable(address));
 }
 
 CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *transfer) {
@@ -38,8 +37,8 @@ CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *tran
   const emd_box *const box = &transfer->box;
   bool to_host = is_host_side(transfer->dst_type, dst), from_host = is_host_side(transfer->src_type, src);
   /* Pinned memory can stand on the device's side. */
-  if (to_host && from_host) to_host = is_pageable(dst) && !is_empty(box);
-  if (to_host && from_host) from_host = is_pageable(src);
+  if (to_host && from_host) to_host = emd__cu_is_pageable(dst) && !is_empty(box);
+  if (to_host && from_host) from_host = emd__cu_is_pageable(src);
   if (to_host && from_host) return copy_on_host(target, transfer);
   if (to_host) return emd__cu_result(emd_read_box(target, src, box, (void *)dst, UINT64_MAX));
   if (from_host) return emd__cu_result(emd_write_box(target, dst, box, (const void *)src, UINT64_MAX));
@@ -53,7 +52,7 @@ CUresult emd__cu_transfer_async(CUstream handle, const emd__cu_transfer *transfe
 
 bool emd__cu_makes_host_wait(emd_addr address) {
   emd_pointer_info info = {.struct_size = sizeof info};
-  if (emd_pointer_get_info(address, &info) != EMD_OK) return is_pageable(address);
+  if (emd_pointer_get_info(address, &info) != EMD_OK) return emd__cu_is_pageable(address);
   return emd__cu_is_on_host(&info) || info.tag & EMD__CU_TAG_SYNC_MEMOPS;
 }
 

@@ -9,6 +9,9 @@ typedef struct emd__cu_transfer {
   emd_box box;
 } emd__cu_transfer;
 
+/* Whether the address is left to the host, rather than being emdev's, live or not. */
+bool emd__cu_is_pageable(emd_addr address);
+
 /* Gives the copy to a core stream or a node. */
 CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *transfer);
 

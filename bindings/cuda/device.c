@@ -7,12 +7,6 @@
 /* An H100's, where the core has no figure. Left at 0 are the features that emdev lacks: textures, surfaces and arrays,
  * managed memory, cooperative and cluster launches, L2 persistence, compression, and sharing with other hardware. */
 static const int fixed_attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
-    [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X] = 1024,
-    [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y] = 1024,
-    [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z] = 64,
-    [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X] = INT32_MAX,
-    [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y] = 65535,
-    [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z] = 65535,
     [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK] = 49152,
     [CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY] = 65536,
     [CU_DEVICE_ATTRIBUTE_WARP_SIZE] = 32,
@@ -66,6 +60,12 @@ static const int fixed_attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
 static int attribute_of(const emd__cu_device *device, CUdevice_attribute attribute) {
   switch (attribute) {
   case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return (int)device->info.max_block_threads;
+  case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X: return (int)device->info.max_block_x;
+  case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y: return (int)device->info.max_block_y;
+  case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z: return (int)device->info.max_block_z;
+  case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: return (int)device->info.max_grid_x;
+  case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y: return (int)device->info.max_grid_y;
+  case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z: return (int)device->info.max_grid_z;
   case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
     return device->info.l2_bytes > INT32_MAX ? INT32_MAX : (int)device->info.l2_bytes;
   case CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID: return (int)device->identity.pci_domain;

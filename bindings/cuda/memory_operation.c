@@ -1,4 +1,5 @@
 /* Waits for and writes of one word, in stream order. */
+#include "batch.h"
 #include "graph.h"
 
 enum { CONDITION_FLAGS = 3 };
@@ -40,6 +41,10 @@ CUresult emd__cu_check_batch(unsigned count, const CUstreamBatchMemOpParams *ope
   return emd__cu_invalid("a batch has 1 to %d operations, not %u", EMD__CU_MAX_BATCH, count);
 }
 
+static CUresult submit(emd_stream target, size_t index, const void *operations) {
+  return emd__cu_memory_operation(target, (const CUstreamBatchMemOpParams *)operations + index);
+}
+
 CUresult emd__cuStreamBatchMemOp_v2(CUstream handle, unsigned count, CUstreamBatchMemOpParams *operations,
                                     unsigned flags) {
   EMD__CU_STREAM(stream, handle);
@@ -47,8 +52,7 @@ CUresult emd__cuStreamBatchMemOp_v2(CUstream handle, unsigned count, CUstreamBat
   if (emd__cu_is_capturing(stream.core))
     return emd__cu_capture_node(stream.core, &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP,
                                                                   .memOp = {stream.context.handle, count, operations}});
-  for (unsigned i = 0; i < count; i++) EMD__CU_TRY(emd__cu_memory_operation(stream.core, &operations[i]));
-  return CUDA_SUCCESS;
+  return emd__cu_submit_batch(&stream, count, submit, operations, NULL);
 }
 
 #define ONE(member, kind, field)                                                                                       \

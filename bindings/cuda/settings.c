@@ -60,6 +60,11 @@ CUresult emd__cuCtxGetLimit(size_t *out_value, CUlimit limit) {
 
 CUresult emd__cuCtxSetLimit(CUlimit limit, size_t value) {
   EMD__CU_TRY(check_limit(limit));
+  if (limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE && value) return EMD__CU_UNSUPPORTED("emdev has no L2 persistence");
+  if (limit >= CU_LIMIT_SHMEM_SIZE)
+    return emd__cu_fail(CUDA_ERROR_UNSUPPORTED_LIMIT, "the limit %d is for contexts shared with graphics", (int)limit);
+  if (limit == CU_LIMIT_MAX_L2_FETCH_GRANULARITY && value > 128)
+    return emd__cu_invalid("the L2 cache fetches at most 128 bytes, not %zu", value);
   WITH_SETTINGS(settings->limits[limit] = value);
 }
 

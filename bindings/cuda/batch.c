@@ -1,0 +1,32 @@
+#include "batch.h"
+
+static CUresult rehearse(const emd__cu_stream *stream, emd_graph scratch, size_t index, emd__cu_batch_step step,
+                         const void *batch) {
+  emd_node node;
+  EMD__CU_TRY_CORE(emd_graph_add(scratch, NULL, 0, stream->context.core, &node));
+  EMD__CU_TRY(step(node, index, batch));
+  return emd__cu_result(emd_node_destroy(node));
+}
+
+/* With `scratch`, only checks. */
+static CUresult take_steps(const emd__cu_stream *stream, emd_graph scratch, size_t count, emd__cu_batch_step step,
+                           const void *batch, size_t *out_failed) {
+  for (size_t i = 0; i < count; i++) {
+    const CUresult result = scratch ? rehearse(stream, scratch, i, step, batch) : step(stream->core, i, batch);
+    if (result != CUDA_SUCCESS && out_failed) *out_failed = i;
+    EMD__CU_TRY(result);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult emd__cu_submit_batch(const emd__cu_stream *stream, size_t count, emd__cu_batch_step step, const void *batch,
+                              size_t *out_failed) {
+  if (count > 1) {
+    emd_graph scratch;
+    EMD__CU_TRY_CORE(emd_graph_create(&scratch));
+    const CUresult result = take_steps(stream, scratch, count, step, batch, out_failed);
+    emd_graph_destroy(scratch);
+    EMD__CU_TRY(result);
+  }
+  return take_steps(stream, 0, count, step, batch, out_failed);
+}
