@@ -171,22 +171,14 @@ CUresult emd__cuDeviceGetPCIBusId(char *out_id, int capacity, CUdevice ordinal) 
   return CUDA_SUCCESS;
 }
 
-/* DOMAIN:BUS:DEVICE.FUNCTION in hexadecimal, where either the domain or the function may be left out. */
-static bool parse_bus_id(const char *text, emd__cu_identity *out) {
-  if (sscanf(text, "%8x:%8x:%8x", &out->pci_domain, &out->pci_bus, &out->pci_device) == 3) return true;
-  out->pci_domain = 0;
-  return sscanf(text, "%8x:%8x.%8x", &out->pci_bus, &out->pci_device, &(unsigned){0}) == 3;
-}
-
 CUresult emd__cuDeviceGetByPCIBusId(CUdevice *out_device, const char *id) {
   EMD__CU_REQUIRE(out_device);
   EMD__CU_REQUIRE(id);
   emd__cu_identity wanted;
-  if (!parse_bus_id(id, &wanted)) return emd__cu_invalid("\"%.50s\" is not a PCI address such as 0000:01:00.0", id);
-  for (CUdevice ordinal = 0; ordinal < emd__cu_device_count(); ordinal++) {
-    const emd__cu_identity *const its = &emd__cu_device_at(ordinal)->identity;
-    if (its->pci_domain == wanted.pci_domain && its->pci_bus == wanted.pci_bus && its->pci_device == wanted.pci_device)
+  if (!emd__cu_parse_bus_id(id, &wanted))
+    return emd__cu_invalid("\"%.50s\" is not a PCI address such as 0000:01:00.0", id);
+  for (CUdevice ordinal = 0; ordinal < emd__cu_device_count(); ordinal++)
+    if (emd__cu_has_same_bus_id(&emd__cu_device_at(ordinal)->identity, &wanted))
       return emd__cuDeviceGet(out_device, ordinal);
-  }
   return emd__cu_fail(CUDA_ERROR_INVALID_DEVICE, "no device is at %.50s", id);
 }

@@ -16,3 +16,13 @@ emd__cu_identity emd__cu_identity_at(uint32_t place) {
   }
   return identity;
 }
+
+bool emd__cu_parse_bus_id(const char *text, emd__cu_identity *out) {
+  if (sscanf(text, "%8x:%8x:%8x", &out->pci_domain, &out->pci_bus, &out->pci_device) == 3) return true;
+  out->pci_domain = 0;
+  return sscanf(text, "%8x:%8x.%8x", &out->pci_bus, &out->pci_device, &(unsigned){0}) == 3;
+}
+
+bool emd__cu_has_same_bus_id(const emd__cu_identity *a, const emd__cu_identity *b) {
+  return a->pci_domain == b->pci_domain && a->pci_bus == b->pci_bus && a->pci_device == b->pci_device;
+}

@@ -2,6 +2,7 @@
  * device's place among the process devices, so all processes with one device spec agree too. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct emd__cu_identity {
@@ -11,3 +12,7 @@ typedef struct emd__cu_identity {
 } emd__cu_identity;
 
 emd__cu_identity emd__cu_identity_at(uint32_t place);
+
+/* DOMAIN:BUS:DEVICE.FUNCTION in hexadecimal, where either the domain or the function may be left out. */
+bool emd__cu_parse_bus_id(const char *text, emd__cu_identity *out);
+bool emd__cu_has_same_bus_id(const emd__cu_identity *a, const emd__cu_identity *b);
