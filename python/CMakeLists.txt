@@ -31,4 +31,8 @@ if(SKBUILD)
   install(FILES ${package}/_core.pyi DESTINATION emdev COMPONENT python)
   # A wheel holds no symbolic links, so the library goes in once, under its SONAME.
   install(PROGRAMS $<TARGET_FILE:emdev> RENAME $<TARGET_SONAME_FILE_NAME:emdev> DESTINATION emdev/lib COMPONENT python)
+  foreach(drop_in emdev_cuda emdev_nvml)
+    install(PROGRAMS $<TARGET_FILE:${drop_in}> RENAME $<TARGET_SONAME_FILE_NAME:${drop_in}> DESTINATION emdev/lib/emdev
+            COMPONENT python)
+  endforeach()
 endif()
