@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).parents[2] / "build/bin"
+
+
+def test_the_vector_grows_in_place_and_moves_without_losing_values(emdev_run):
+    result = emdev_run("--", PROGRAMS / "growable_vector")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.stdout.count("newly reserved"), result.stdout.count("grown in place")) == (2, 4)
+    assert result.stdout.endswith("15000000 values in 6 blocks, 0 wrong\n")
+
+
+@pytest.mark.parametrize("schedule", ["eager", "late", "random:3"])
+def test_the_graph_holds_memory_on_both_devices_until_trimmed(emdev_run, schedule):
+    result = emdev_run("--devices", "2xh100", "--schedule", schedule, "--", PROGRAMS / "graph_allocation")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout.count("launched: graphs hold 32 MiB on device 0 and 32 MiB on device 1") == 3
+    assert "trimmed: graphs hold 0 MiB on device 0 and 0 MiB on device 1" in result.stdout
+    assert result.stdout.endswith(" 0 wrong\n")
+
+
+def test_the_graph_asks_for_a_second_device(emdev_run):
+    result = emdev_run("--", PROGRAMS / "graph_allocation")
+    assert result.returncode == 1
+    assert "--devices 2xh100" in result.stderr
