@@ -6,3 +6,8 @@ foreach(name calls startup)
   target_link_libraries(bench_${name} PRIVATE emdev::emdev)
 endforeach()
 target_link_libraries(bench_calls PRIVATE PkgConfig::OPENCL)
+
+foreach(name cuda_latency cuda_scaling)
+  add_executable(bench_${name} ${name}.c)
+  target_link_libraries(bench_${name} PRIVATE emdev::emdev emdev_cuda)
+endforeach()

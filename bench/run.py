@@ -17,6 +17,8 @@ ROOT = Path(__file__).parents[1]
 BENCHMARKS: list[list[str]] = [
     ["build/bin/bench_startup"],
     ["build/bin/bench_calls"],
+    ["build/bin/bench_cuda_latency"],
+    ["build/bin/bench_cuda_scaling"],
     [sys.executable, "bench/python_calls.py"],
     [sys.executable, "bench/kernels.py"],
     [sys.executable, "bench/l2.py"],
