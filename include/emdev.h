@@ -330,8 +330,7 @@ EMD_API emd_status emd_read(emd_stream stream, emd_addr src, void *out_data, uin
 EMD_API emd_status emd_fill(emd_stream stream, emd_addr dst, uint64_t bytes, const void *pattern,
                             uint64_t pattern_bytes);
 
-/* The same in two or three dimensions. The box must fit in `data_bytes`. Where the two sides of a copy overlap, the
- * bytes that arrive are undefined. */
+/* The same in two or three dimensions. The box must fit in `data_bytes`. */
 EMD_API emd_status emd_copy_box(emd_stream stream, emd_addr dst, emd_addr src, const emd_box *box);
 EMD_API emd_status emd_write_box(emd_stream stream, emd_addr dst, const emd_box *box, const void *data,
                                  uint64_t data_bytes);

@@ -33,11 +33,20 @@ static emd_status parse_option(char *option, emd__spec *spec) {
   return invalid("there is no option \"%s\"; choose memory, l2, address-space or cached-loads", key);
 }
 
+/* "atlas 350", "atlas_350" and "atlas350" are all "atlas-350". */
+static bool is_spelling_of(const char *text, const char *name) {
+  for (;; text++, name++) {
+    text += strspn(text, " _-");
+    name += strspn(name, "-");
+    if (*text != *name || !*name) return *text == *name;
+  }
+}
+
 static emd_status find_profile(const char *name, emd__spec *out_spec) {
   char known[256] = "";
   for (const emd__spec *profile = emd__profiles; profile->profile; profile++) {
     *out_spec = *profile;
-    if (strcmp(name, profile->profile) == 0) return EMD_OK;
+    if (is_spelling_of(name, profile->profile)) return EMD_OK;
     snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? ", " : "", profile->profile);
   }
   return invalid("there is no profile \"%s\"; choose one of %s", name, known);

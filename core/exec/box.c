@@ -1,5 +1,7 @@
 #include "exec/box.h"
 
+#include <stdlib.h>
+
 #include "base/bits.h"
 #include "exec/parallel.h"
 #include "kernels/bulk.h"
@@ -88,6 +90,24 @@ static void run_job(job work) {
                       &work);
 }
 
-void emd__rows_copy(const emd__rows *rows) { run_job((job){rows, 0}); }
+static bool needs_buffer(const emd__rows *rows) {
+  const uintptr_t dst = (uintptr_t)rows->dst.host, src = (uintptr_t)rows->src.host;
+  const bool is_one_move = emd__max(rows->dst.extent, rows->src.extent) == emd__rows_bytes(rows);
+  return rows->depth && !is_one_move && dst < src + rows->src.extent && src < dst + rows->dst.extent;
+}
+
+emd_status emd__rows_copy(const emd__rows *rows) {
+  if (!needs_buffer(rows)) {
+    run_job((job){rows, 0});
+    return EMD_OK;
+  }
+  emd__rows in = *rows, out = *rows;
+  in.dst = out.src = emd__rows_packed(rows, malloc(emd__rows_bytes(rows)));
+  if (!in.dst.host) return emd__fail_host("memory for a copy whose sides overlap");
+  run_job((job){&in, 0});
+  run_job((job){&out, 0});
+  free(in.dst.host);
+  return EMD_OK;
+}
 
 void emd__rows_fill(const emd__rows *rows, uint32_t pattern_bytes) { run_job((job){rows, pattern_bytes}); }

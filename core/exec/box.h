@@ -27,7 +27,8 @@ emd__side emd__rows_packed(const emd__rows *rows, unsigned char *host);
 /* Roughly the bytes of a plain copy that takes as long. */
 uint64_t emd__rows_cost(const emd__rows *rows);
 
-void emd__rows_copy(const emd__rows *rows);
+/* As if through a buffer, so the sides may overlap. Only then can it fail. */
+emd_status emd__rows_copy(const emd__rows *rows);
 
 /* Fills dst with the pattern at src. */
 void emd__rows_fill(const emd__rows *rows, uint32_t pattern_bytes);

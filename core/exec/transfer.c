@@ -56,10 +56,7 @@ static void tell_end(emd__op *base) {
   if (op->out_end) *op->out_end = emd__point_latest(base->stream);
 }
 
-static emd_status run_copy(emd__op *op) {
-  emd__rows_copy(&((transfer *)op)->rows);
-  return EMD_OK;
-}
+static emd_status run_copy(emd__op *op) { return emd__rows_copy(&((transfer *)op)->rows); }
 
 static emd_status run_fill(emd__op *op) {
   emd__rows_fill(&((transfer *)op)->rows, ((transfer *)op)->pattern_bytes);
@@ -113,7 +110,7 @@ static emd_status stage(transfer *op) {
   if (!op->staged) return emd__fail_host("memory to stage a write");
   packing.dst = op->rows.src = emd__rows_packed(&packing, op->staged);
   emd__unlock();
-  emd__rows_copy(&packing);
+  (void)emd__rows_copy(&packing);
   emd__lock();
   return op->base.stream->object.handle ? EMD_OK : emd__fail(EMD_ERROR_INVALID_HANDLE, "the stream has been destroyed");
 }

@@ -8,14 +8,15 @@
 
 #define ROUND_NS UINT64_C(200000)
 #define PARK_NS UINT64_C(1000000000)
-enum { QUIET_ROUNDS = 10 };
+enum { QUIET_ROUNDS = 10, FEW_WORKERS = 4 };
 
 static emd__link due = {&due, &due}, held = {&held, &held};
 static uint64_t round_number, last_offer_round;
 static _Atomic uint64_t hurries; /* changed under the lock, and watched without it */
 static uint64_t answered_hurries;
 
-static unsigned worker_count, parked_count;
+static unsigned worker_count, parked_count, serving_count;
+static uint64_t line_moved_ns;
 static bool has_watcher; /* or one is on its way */
 static bool is_post_vacant;
 static emd__condition watcher_bell = EMD__CONDITION_INIT, parked_bell = EMD__CONDITION_INIT;
@@ -69,6 +70,13 @@ static emd__stream *first_due(void) {
 
 static bool is_line_empty(void) { return emd__link_is_alone(&due) && emd__link_is_alone(&held); }
 
+/* With several workers busy, another helps only if they are stuck. Without this, host functions that queue for one
+ * lock, such as Python's, would each get a thread. */
+static bool is_another_needed(void) {
+  if (serving_count < FEW_WORKERS) return true;
+  return emd__os_now_ns() - line_moved_ns >= ROUND_NS * (uint64_t)(32 - __builtin_clz(serving_count));
+}
+
 /* Returns when a stream should be taken, or when all has been quiet. */
 static void watch(void) {
   for (;; round_number++) {
@@ -76,20 +84,23 @@ static void watch(void) {
     const emd__stream *const stream = first_due();
     const bool is_hurried = hurries != answered_hurries;
     answered_hurries = hurries;
-    if (stream && (is_hurried || round_number - stream->line_round > 1)) return;
+    if (stream && (is_hurried || round_number - stream->line_round > 1) && is_another_needed()) return;
     if (is_line_empty() && round_number - last_offer_round > QUIET_ROUNDS) return;
     emd__condition_wait(&watcher_bell, &emd__core_mutex, emd__os_now_ns() + ROUND_NS);
   }
 }
 
 static void serve(void) {
+  serving_count++;
   for (emd__stream *stream; (stream = first_due());) {
+    line_moved_ns = emd__os_now_ns();
     emd__link_remove(&stream->in_line);
     if (!is_line_empty()) summon_watcher();
     stream->references++;
     emd__queue_run(stream, UINT64_MAX, EMD__HOST_FUNCTION);
     emd__stream_release(stream);
   }
+  serving_count--;
 }
 
 /* True when called to be the watcher, and false when the thread should end. */

@@ -93,6 +93,9 @@ static emd_status submit(emd_stream stream, emd_kernel kernel_handle, emd_dim3 g
   launch->op.weight = EMD__USER_KERNEL;
   launch->op.kernel_name = kernel->name;
   if (signature->count) memcpy(launch->arguments, arguments, signature->used_bytes);
+  /* Compiled code assumes that a bool is 0 or 1. */
+  for (const emd__parameter *p = signature->parameters; p < signature->parameters + signature->count; p++)
+    if (p->is_bool) launch->arguments[p->offset] = launch->arguments[p->offset] != 0;
   /* A capture binds nothing, but hardware refuses a bad grid there too. */
   const emd_status fits = launch->op.stream && emd__op_is_for_graph(&launch->op) ? check_grid(launch) : EMD_OK;
   return fits == EMD_OK ? emd__op_submit(&launch->op) : emd__op_discard(&launch->op, fits);

@@ -99,6 +99,7 @@ typedef struct type {
   emd_type element;
   emd__layout layout;
   token spelling;
+  bool is_bool;
 } type;
 
 static const type pointer_type = {.kind = EMD_PARAMETER_POINTER, .layout = {8, 8, .integer_map = 0xFF}};
@@ -116,17 +117,21 @@ static const struct {
   const char *name;
   emd_type element;
 } aliases[] = {
-    {"bool", EMD_TYPE_UCHAR},     {"_Bool", EMD_TYPE_UCHAR},   {"int8_t", EMD_TYPE_CHAR},
-    {"uint8_t", EMD_TYPE_UCHAR},  {"int16_t", EMD_TYPE_SHORT}, {"uint16_t", EMD_TYPE_USHORT},
-    {"int32_t", EMD_TYPE_INT},    {"uint32_t", EMD_TYPE_UINT}, {"int64_t", EMD_TYPE_LONG},
-    {"uint64_t", EMD_TYPE_ULONG}, {"size_t", EMD_TYPE_ULONG},  {"ssize_t", EMD_TYPE_LONG},
-    {"ptrdiff_t", EMD_TYPE_LONG}, {"intptr_t", EMD_TYPE_LONG}, {"uintptr_t", EMD_TYPE_ULONG},
-    {"emd_addr", EMD_TYPE_ULONG}, {"uchar", EMD_TYPE_UCHAR},   {"ushort", EMD_TYPE_USHORT},
-    {"uint", EMD_TYPE_UINT},      {"ulong", EMD_TYPE_ULONG},
+    {"int8_t", EMD_TYPE_CHAR},     {"uint8_t", EMD_TYPE_UCHAR},  {"int16_t", EMD_TYPE_SHORT},
+    {"uint16_t", EMD_TYPE_USHORT}, {"int32_t", EMD_TYPE_INT},    {"uint32_t", EMD_TYPE_UINT},
+    {"int64_t", EMD_TYPE_LONG},    {"uint64_t", EMD_TYPE_ULONG}, {"size_t", EMD_TYPE_ULONG},
+    {"ssize_t", EMD_TYPE_LONG},    {"ptrdiff_t", EMD_TYPE_LONG}, {"intptr_t", EMD_TYPE_LONG},
+    {"uintptr_t", EMD_TYPE_ULONG}, {"emd_addr", EMD_TYPE_ULONG}, {"uchar", EMD_TYPE_UCHAR},
+    {"ushort", EMD_TYPE_USHORT},   {"uint", EMD_TYPE_UINT},      {"ulong", EMD_TYPE_ULONG},
 };
 
 static type named_type(token name) {
   if (strncmp(name.text, "std::", 5) == 0) name = (token){name.text + 5, name.length - 5};
+  if (is(name, "bool") || is(name, "_Bool")) {
+    type boolean = element_type(EMD_TYPE_UCHAR);
+    boolean.is_bool = true;
+    return boolean;
+  }
   for (size_t i = 0; i < COUNT_OF(aliases); i++)
     if (is(name, aliases[i].name)) return element_type(aliases[i].element);
   for (emd_type element = 0; element < EMD_TYPE_COUNT; element++)
@@ -283,7 +288,7 @@ static emd_status parse_parameter(token *t, emd__signature *signature, emd__layo
   EMD__TRY(parse_declaration(t, 0, &declared, &name));
   EMD__TRY(append(buffer, declared.layout));
   emd__parameter *parameter = &signature->parameters[signature->count++];
-  *parameter = (emd__parameter){declared.kind, declared.element, declared.layout,
+  *parameter = (emd__parameter){declared.kind, declared.element, declared.is_bool, declared.layout,
                                 .offset = buffer->bytes - declared.layout.bytes};
   const bool is_named = name.length > 0 && name.length < sizeof parameter->role - sizeof "argument 64 ()";
   snprintf(parameter->role, sizeof parameter->role, is_named ? "argument %u (%.*s)" : "argument %u", signature->count,

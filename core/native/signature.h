@@ -15,6 +15,7 @@ typedef struct emd__layout {
 typedef struct emd__parameter {
   emd_parameter_kind kind;
   emd_type type; /* for EMD_PARAMETER_VALUE */
+  bool is_bool;
   emd__layout layout;
   uint32_t offset; /* in the argument buffer */
   char role[48];   /* what sentences call it: "argument 2 (src)" */

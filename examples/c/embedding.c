@@ -149,5 +149,6 @@ int main(int argc, char **argv) {
   printf("\nColumn-major loads %.1fx the sectors: a warp's 32 floats are in 32 different sectors, not side by side in "
          "one.\n",
          by_column / by_row);
+  puts("Its higher hit rate is no gain: it only asks for the same data more often.");
   check(emd_device_destroy(device));
 }

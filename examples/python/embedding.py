@@ -64,7 +64,8 @@ def compare_layouts(device: emdev.Device, table: NDArray[np.float32], words: NDA
     row_major, column_major = (kernel.l2.load_sectors for kernel in profile.kernels)
     print(
         f"\nColumn-major loads {column_major / row_major:.1f}x the sectors: "
-        "a warp's 32 floats are in 32 different sectors, not side by side in one."
+        "a warp's 32 floats are in 32 different sectors, not side by side in one.\n"
+        "Its higher hit rate is no gain: it only asks for the same data more often."
     )
 
 

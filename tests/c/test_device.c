@@ -91,6 +91,7 @@ TEST(specs_read_as_people_write_them) {
     assert_int_equal(info.total_bytes, 8 * GIB);
     assert_int_equal(info.l2_bytes, 4 * MIB);
   }
+  assert_string_equal(describe("Atlas 350").profile, "atlas-350");
   assert_int_equal(describe("generic,memory=1.5GiB").total_bytes, 1536 * MIB);
 }
 

@@ -300,8 +300,22 @@ TEST(a_kernel_keeps_its_position_while_it_waits_for_another) {
   close_rig(r);
 }
 
+static void widen_flag(int *out, bool flag) { *out = flag; }
+
+TEST(a_bool_arrives_as_zero_or_one) {
+  const rig r = open_rig("generic");
+  emd_kernel kernel;
+  OK(emd_kernel_create((void (*)(void))widen_flag, "widen_flag", "int *, const bool flag", &kernel));
+  const uint64_t arguments[] = {allocate(r, 4), 2};
+  OK(emd_launch(r.stream, kernel, (emd_dim3){1, 1, 1}, (emd_dim3){1, 1, 1}, arguments, sizeof arguments));
+  assert_int_equal(byte_at(r.stream, arguments[0]), 1);
+  OK(emd_kernel_destroy(kernel));
+  close_rig(r);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_bool_arrives_as_zero_or_one),
       cmocka_unit_test(every_thread_runs_once),
       cmocka_unit_test(shapes_are_checked_against_the_device),
       cmocka_unit_test(pointers_may_be_null_or_just_past_the_end),

@@ -53,6 +53,16 @@ TEST(an_overlapping_copy_acts_as_memmove) {
   close_rig(r);
 }
 
+TEST(an_overlapping_box_is_read_whole_before_it_is_written) {
+  const rig r = open_rig("generic");
+  char grid[] = "ab..cd..ef..gh..";
+  const emd_addr address = upload(r, grid, 16);
+  OK(emd_copy_box(r.stream, address + 4, address, &(emd_box){2, 3, 1, .dst_row_pitch = 4, .src_row_pitch = 4}));
+  OK(emd_read(r.stream, address, grid, 16));
+  assert_string_equal(grid, "ab..ab..cd..ef..");
+  close_rig(r);
+}
+
 TEST(pageable_memory_is_used_at_once_and_pinned_memory_in_turn) {
   const rig r = open_rig("generic");
   uint8_t *const pageable = malloc(MIB), *const pinned = allocate_pinned(r, 2);
@@ -129,6 +139,7 @@ int main(void) {
       cmocka_unit_test(a_bad_range_names_the_cause_and_moves_nothing),
       cmocka_unit_test(a_bad_box_names_the_cause),
       cmocka_unit_test(an_overlapping_copy_acts_as_memmove),
+      cmocka_unit_test(an_overlapping_box_is_read_whole_before_it_is_written),
       cmocka_unit_test(pageable_memory_is_used_at_once_and_pinned_memory_in_turn),
       cmocka_unit_test(random_boxes_agree_with_plain_loops_under_every_schedule),
   };
