@@ -46,7 +46,7 @@ emd_status emd__region_find_own(const emd__device *device, emd_addr address, uns
   if (!region) return emd__fail_no_memory("the address", address);
   if (!(kinds & 1U << region->kind))
     return emd__fail(EMD_ERROR_INVALID_ADDRESS, "the address is in %s, which is not %s", EMD__REGION(region),
-                     region->kind == EMD_MEMORY_RESERVED ? "an allocation" : "a reservation");
+                     kinds & 1U << EMD_MEMORY_RESERVED ? "a reservation" : "an allocation");
   if (region->range.start != address)
     return emd__fail(EMD_ERROR_INVALID_ADDRESS, "the address is at offset %" PRIu64 " of %s, not at its start",
                      address - region->range.start, EMD__REGION(region));
