@@ -12,4 +12,8 @@ foreach(source ${sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+# This one runs on the shared libraries, as a CUDA program does.
+set_target_properties(test_shared_cuda PROPERTIES LINK_LIBRARIES "emdev_cuda;emdev;PkgConfig::CMOCKA"
+                                                  COMPILE_DEFINITIONS _GNU_SOURCE)
+
 include(native/fixtures.cmake OPTIONAL)

@@ -226,7 +226,7 @@ TEST(registered_memory_acts_as_pinned) {
   assert_int_equal(buffer[50], 8);
 
   FAILS(fill_bytes(r.stream, address, 101, 0), OUT_OF_BOUNDS, "registered range");
-  FAILS(emd_free(r.device, address), INVALID_ADDRESS, "registered range");
+  FAILS(emd_free(r.device, address), INVALID_ADDRESS, "not an allocation");
   FAILS(emd_host_unregister(address + 1), INVALID_ADDRESS, "not at its start");
   FAILS(emd_host_unregister(device_side), INVALID_ADDRESS, "not in a registered range");
   OK(emd_host_unregister(address));

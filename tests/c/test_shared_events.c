@@ -1,4 +1,4 @@
-#include "gate.h"
+#include "graphs.h"
 #include "peer.h"
 
 #define MILLISECOND UINT64_C(1000000)
@@ -96,10 +96,30 @@ TEST(the_importer_records_too) {
   nudge(other);
   OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
   join(other);
-  const emd_event last = new_event(r);
-  export_event(last);
+  export_event(new_event(r)); /* which finds that the importer has left */
   close_rig(r);
   assert_int_equal(count_descriptors(), descriptors);
+}
+
+TEST(a_graph_waits_for_the_record_that_is_latest_at_its_launch) {
+  const rig r = open_rig("generic");
+  const emd_event event = new_event(r);
+  const emd_graph graph = new_graph();
+  OK(emd_stream_wait_event(add_after(graph, 0, r), event));
+  const emd_executable executable = instantiate(graph);
+  for (int launch = 0; launch < 2; launch++) {
+    const peer other = start_peer(record_slowly);
+    send_ticket(other, export_event(event));
+    await_nudge(other);
+    OK(emd_executable_launch(executable, r.stream));
+    NOT_READY(emd_stream_synchronize(r.stream, MILLISECOND));
+    nudge(other);
+    OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
+    join(other);
+  }
+  OK(emd_executable_destroy(executable));
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
 }
 
 TEST(killing_the_recorder_ends_the_waits) {
@@ -211,6 +231,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_wait_is_for_the_record_that_was_latest_at_the_call),
       cmocka_unit_test(the_importer_records_too),
+      cmocka_unit_test(a_graph_waits_for_the_record_that_is_latest_at_its_launch),
       cmocka_unit_test(killing_the_recorder_ends_the_waits),
       cmocka_unit_test(killing_the_exporter_ends_only_the_unfinished_records),
       cmocka_unit_test(events_order_a_pipeline),
