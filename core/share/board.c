@@ -60,13 +60,19 @@ static void destroy_board(emd__board *board) {
   free(board);
 }
 
-static emd_status join(emd__board *board) {
-  board->member = ++board->table->member_count;
-  return emd__os_flag_raise(board->file, MEMBER_FLAGS + board->member) ? EMD_OK : emd__fail_host("a lock on a file");
-}
-
 static emd_status fail_gone(void) {
   return emd__fail(EMD_ERROR_NOT_FOUND, "what the ticket names has been freed or destroyed, or its process has ended");
+}
+
+static emd_status join(emd__board *board, uint64_t stamp) {
+  emd__file_facts facts;
+  if (!emd__os_shared_file_inspect(board->file, &facts) || facts.bytes < sizeof(table)) return fail_gone();
+  board->by_identity = (emd__range){.start = facts.identity, .bytes = 1};
+  board->table = emd__os_file_view(board->file, 0, sizeof(table));
+  if (!board->table) return emd__fail_host("addresses for a shared file");
+  if (board->table->stamp != stamp) return fail_gone();
+  board->member = ++board->table->member_count;
+  return emd__os_flag_raise(board->file, MEMBER_FLAGS + board->member) ? EMD_OK : emd__fail_host("a lock on a file");
 }
 
 /* Takes over the file. `stamp` is the one that the board must have: 0 for a new one. */
@@ -77,16 +83,11 @@ static emd_status open_board(int file, uint64_t stamp, emd__board **out_board) {
     return emd__fail_host("memory to record a shared file");
   }
   *board = (emd__board){.file = file};
-  emd__file_facts facts = {0};
-  emd_status status = emd__os_shared_file_inspect(file, &facts) && facts.bytes >= sizeof(table) ? EMD_OK : fail_gone();
-  if (status == EMD_OK && !(board->table = emd__os_file_view(file, 0, sizeof(table))))
-    status = emd__fail_host("addresses for a shared file");
-  if (status == EMD_OK) status = board->table->stamp == stamp ? join(board) : fail_gone();
+  const emd_status status = join(board, stamp);
   if (status != EMD_OK) {
     destroy_board(board);
     return status;
   }
-  board->by_identity = (emd__range){.start = facts.identity, .bytes = 1};
   *out_board = board;
   return EMD_OK;
 }
@@ -264,7 +265,8 @@ static emd_status acquire_visited_board(const ticket *named, emd__board **out_bo
 static emd_status hold_entry(emd__board *board, uint64_t index, emd__posting **out_posting) {
   emd__posting *posting = (emd__posting *)emd__ranges_at(board->visits, index);
   if (!posting) {
-    if (!(posting = malloc(sizeof *posting)) || !emd__os_flag_raise(board->file, index)) {
+    posting = malloc(sizeof *posting);
+    if (!posting || !emd__os_flag_raise(board->file, index)) {
       free(posting);
       return emd__fail_host("memory to record an import");
     }

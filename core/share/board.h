@@ -45,9 +45,8 @@ bool emd__member_is_alive(const emd__board *board, uint32_t member);
 
 emd_status emd__posting_create(emd__posting_kind kind, emd__posting **out_posting);
 
-/* All visits by one process to a posting share one hold. */
-emd_status emd__posting_visit(emd__posting_kind kind, const void *ticket, uint64_t ticket_bytes,
-                              emd__posting **out_posting);
+/* `data` is a ticket. All visits by one process to a posting share one hold. */
+emd_status emd__posting_visit(emd__posting_kind kind, const void *data, uint64_t bytes, emd__posting **out_posting);
 
 /* After the owner's last release, `retire`, if set, runs once the visitors are found to have left too. */
 void emd__posting_release(emd__posting *posting);
@@ -57,5 +56,5 @@ void emd__posting_end(emd__posting *posting);
 
 bool emd__posting_is_own(const emd__posting *posting);
 
-emd_status emd__check_ticket_buffer(const void *ticket, uint64_t ticket_bytes);
+emd_status emd__check_ticket_buffer(const void *data, uint64_t bytes);
 void emd__posting_write_ticket(const emd__posting *posting, void *out_ticket);

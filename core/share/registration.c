@@ -49,7 +49,10 @@ static emd_status register_range(emd_device handle, emd_addr address, uint64_t b
   }
   const uint64_t skew = address % EMD__ALLOCATION_ALIGNMENT;
   *allocation = (emd__allocation){
-      .region = {.range = {address, bytes}, .kind = EMD_MEMORY_REGISTERED, .device = device, .host_access = access},
+      .region = {.range = {.start = address, .bytes = bytes},
+                 .kind = EMD_MEMORY_REGISTERED,
+                 .device = device,
+                 .host_access = access},
       .backing = {(unsigned char *)address, bytes, 1, destroy_backing},
       .cache_address = emd__cache_addresses_take(device, skew + bytes) + skew,
       .give_back = give_back,
