@@ -89,7 +89,8 @@ CUresult emd__cu_collect_faults(const char *sentence) {
     if (first == CUDA_SUCCESS) first = code;
   }
   if (first == CUDA_SUCCESS) return fault_of(emd__cu_thread.current);
-  return emd__cu_fail_aloud(&(atomic_bool){false}, first, "device fault: %s", sentence);
+  atomic_bool has_said = false;
+  return emd__cu_fail_aloud(&has_said, first, "device fault: %s", sentence);
 }
 
 CUresult emd__cu_waited(emd_status status, CUcontext context) {
