@@ -106,7 +106,7 @@ emd_status emd__capture_alloc(emd__stream *stream, emd__device *device, uint64_t
   EMD__TRY(emd__graph_add_alloc(stream->capture->graph, stream->frontier.nodes, stream->frontier.count, device, bytes,
                                 handles, count, &node));
   advance(stream, node);
-  *out_address = node->promise->address;
+  *out_address = node->promise->range.start;
   return EMD_OK;
 }
 

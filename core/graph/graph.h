@@ -29,8 +29,8 @@ struct emd__node {
   emd__graph *child;
   emd__promise *promise;
 
-  emd__link in_frees;              /* of the promise, for a free node that a user made */
-  emd_addr spare_start, spare_end; /* what a free node gave back that no later allocation has taken */
+  emd__link in_frees;  /* of the promise, for a free node that a user made */
+  emd__node *shortcut; /* an ancestor with no hole between them: see placement.c */
 
   /* Scratch space for whichever walk is under way. */
   uint64_t mark;
@@ -52,6 +52,7 @@ struct emd__graph {
   bool has_memory_nodes;     /* in it or nested in it */
   emd_executable executable; /* its latest */
   struct emd__capture *capture;
+  struct emd__extent *extents; /* the newest; its allocation nodes keep them alive */
 
   struct emd__tie *ties;
   size_t tie_count;

@@ -15,14 +15,12 @@ typedef struct life {
   emd__promise *promise;
 } life;
 
-static uint64_t cost_of(uint64_t bytes) { return emd__round_up(bytes, EMD__ALLOCATION_ALIGNMENT); }
-
 /* ---- Living allocations ---- */
 
 static void give_back(emd__allocation *allocation, __attribute__((unused)) const emd__point *after) {
   emd__promise *const promise = ((life *)allocation)->promise;
   promise->living = NULL;
-  emd__promise_device(promise)->graph_memory.live_bytes -= cost_of(promise->bytes);
+  emd__promise_device(promise)->graph_memory.live_bytes -= emd__promise_cost(promise);
 }
 
 static void destroy_life(emd__backing *backing) {
@@ -42,22 +40,22 @@ static uint64_t access_mask(const emd__promise *promise) {
 
 emd_status emd__promise_allocate(emd__promise *promise) {
   /* Edges added after the fact can put a reuse of addresses before the free that allowed it. */
-  const emd__region *const obstacle =
-      (emd__region *)emd__ranges_overlap(emd__regions, promise->address, promise->address + promise->bytes);
+  const emd__region *const obstacle = (emd__region *)emd__ranges_overlap(emd__regions, promise->range.start,
+                                                                         promise->range.start + promise->range.bytes);
   if (obstacle)
     return emd__fail(EMD_ERROR_IN_USE, "an allocation node's addresses still hold %s", EMD__REGION(obstacle));
   life *const fresh = malloc(sizeof *fresh);
   if (!fresh) return emd__fail_host("memory to record an allocation");
   const emd__allocation *const whole = &promise->extent->whole;
-  const uint64_t offset = promise->address - whole->region.range.start, mask = access_mask(promise);
+  const uint64_t offset = promise->range.start - promise->extent->range.start, mask = access_mask(promise);
   fresh->promise = emd__promise_retain(promise);
   fresh->allocation = (emd__allocation){
-      .region = {.range = {.start = promise->address, .bytes = promise->bytes},
+      .region = {.range = {.start = promise->range.start, .bytes = promise->range.bytes},
                  .kind = EMD_MEMORY_DEVICE,
                  .device = whole->region.device,
                  .readers = mask,
                  .writers = mask},
-      .backing = {whole->backing.host + offset, promise->bytes, 1, destroy_life},
+      .backing = {whole->backing.host + offset, promise->range.bytes, 1, destroy_life},
       .cache_address = whole->cache_address + offset,
       .give_back = give_back,
       .is_stream_ordered = true,
@@ -65,7 +63,7 @@ emd_status emd__promise_allocate(emd__promise *promise) {
   emd__region_add(&fresh->allocation.region);
   fresh->allocation.region.origin = promise->origin;
   promise->living = &fresh->allocation;
-  whole->region.device->graph_memory.live_bytes += cost_of(promise->bytes);
+  whole->region.device->graph_memory.live_bytes += emd__promise_cost(promise);
   return EMD_OK;
 }
 
@@ -101,7 +99,7 @@ static emd_status inspect(emd__node *node, void *context) {
   if (!is_alloc && !promise->living && promise->mark != rules->mark)
     return emd__fail(EMD_ERROR_INVALID_VALUE,
                      "a node would free the %s at 0x%" PRIx64 ", which no launch has allocated",
-                     EMD__SIZE(promise->bytes), promise->address);
+                     EMD__SIZE(promise->range.bytes), promise->range.start);
   promise->mark = rules->mark;
   return EMD_OK;
 }
@@ -125,9 +123,13 @@ static emd_status add_demand(emd__node *node, void *context) {
   if (!(total->device_mask & emd__device_bit(device))) memory->needed_bytes = memory->live_bytes;
   total->device_mask |= emd__device_bit(device);
   total->devices[device->ordinal] = device;
-  if (promise->living) memory->needed_bytes -= cost_of(promise->bytes);
-  if (promise->extent->mark != total->mark) memory->needed_bytes += promise->extent->aside.bytes;
-  promise->extent->mark = total->mark;
+  if (promise->living) memory->needed_bytes -= emd__promise_cost(promise);
+  emd__extent *const extent = promise->extent;
+  if (extent->mark != total->mark) extent->needed_top = extent->range.start;
+  extent->mark = total->mark;
+  const emd_addr top = emd__max(extent->needed_top, promise->range.start + emd__promise_cost(promise));
+  memory->needed_bytes += top - extent->needed_top;
+  extent->needed_top = top;
   return EMD_OK;
 }
 

@@ -1,23 +1,17 @@
 /* A promise is what an allocation node makes: memory at a fixed address, which each launch brings to life as an
- * ordinary allocation. Promises that reuse each other's addresses share an extent: addresses set aside, with their
- * window. */
+ * ordinary allocation. */
 #pragma once
 
-#include "graph/graph.h"
-#include "memory/allocation.h"
-
-typedef struct emd__extent {
-  emd__allocation whole; /* in emd__promised; its backing's references are the extent's */
-  emd__range aside;
-  emd__link promises; /* oldest first */
-  uint64_t mark;
-} emd__extent;
+#include "base/bits.h"
+#include "graph/placement.h"
+#include "memory/capacity.h"
 
 struct emd__promise {
+  emd__range range; /* first, so that a range among an extent's newest can be cast to its promise */
   emd__extent *extent;
-  emd__link in_extent;
-  emd_addr address;
-  uint64_t bytes;
+  bool is_reuse;
+  emd__node *freed_by; /* in its own graph; to be followed only while that lives */
+  emd__range hole;     /* what that node gave back and no later allocation has taken */
   emd__origin origin;
   emd_graph owner;
   emd__link frees;         /* the nodes that free it */
@@ -27,6 +21,10 @@ struct emd__promise {
   uint64_t peer_count;
   emd_device peers[];
 };
+
+static inline uint64_t emd__promise_cost(const emd__promise *promise) {
+  return emd__round_up(promise->range.bytes, EMD__ALLOCATION_ALIGNMENT);
+}
 
 static inline emd__promise *emd__promise_retain(emd__promise *promise) {
   promise->references++;

@@ -3,13 +3,14 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "graph/placement.h"
 #include "memory/allocation.h"
 #include "memory/arena.h"
 #include "memory/mapping.h"
 #include "memory/reservation.h"
 #include "observe/notice.h"
 
-emd__range *emd__regions, *emd__mappings, *emd__promised;
+emd__range *emd__regions, *emd__mappings;
 bool emd__is_rehearsing;
 
 static emd__range **set_of(const emd__region *region) {
@@ -33,7 +34,7 @@ void emd__region_remove(emd__region *region) {
 }
 
 emd__region *emd__region_at(emd_addr address) {
-  emd__region *const promised = emd__is_rehearsing ? (emd__region *)emd__ranges_at(emd__promised, address) : NULL;
+  emd__region *const promised = emd__is_rehearsing ? emd__promised_region_at(address) : NULL;
   if (promised) return promised;
   emd__region *const region = (emd__region *)emd__ranges_at(emd__regions, address);
   if (!region || region->kind != EMD_MEMORY_RESERVED) return region;

@@ -20,9 +20,7 @@ typedef struct emd__region {
 /* Allocations and reservations; and the mappings, which lie inside the reservations. */
 extern emd__range *emd__regions, *emd__mappings;
 
-/* The addresses of allocation nodes, as allocations. Look-ups see them only while `emd__is_rehearsing`, which is when
- * a node's work is being checked long before it runs. */
-extern emd__range *emd__promised;
+/* While a node's work is being checked, long before it runs, look-ups also see what allocation nodes promise. */
 extern bool emd__is_rehearsing;
 
 /* Numbers the region and makes it findable. The caller has set its range, kind, device and access. */

@@ -89,6 +89,7 @@ TEST(branches_run_side_by_side_and_launches_one_after_another) {
 enum { NODES = 60 };
 
 static atomic_int steps;
+static void count_step(__attribute__((unused)) void *nothing) { steps++; }
 static void stamp(void *place) { *(int *)place = ++steps; }
 
 TEST(random_graphs_run_each_node_once_and_in_order) {
@@ -230,6 +231,88 @@ TEST(a_chain_of_allocations_reuses_one_address) {
   close_rig(r);
 }
 
+TEST(holes_merge_and_are_found_past_long_chains) {
+  const rig r = open_rig("generic");
+  const emd_graph graph = new_graph();
+  emd_node ends[2] = {0}, last;
+  const emd_addr low = add_alloc(graph, &ends[0], r, MIB), high = add_alloc(graph, &ends[1], r, MIB);
+  OK(emd_graph_add_free(graph, &ends[0], 1, low, &ends[0]));
+  OK(emd_graph_add_free(graph, &ends[1], 1, high, &ends[1]));
+  OK(emd_graph_add(graph, ends, 2, 0, &last));
+  for (int i = 0; i < 1000; i++) last = add_after(graph, last, r);
+  assert_int_equal(add_alloc(graph, &last, r, 3 * MIB), low);
+  OK(emd_graph_add_free(graph, &last, 1, low, &last));
+  uint64_t seed = 3;
+  for (int i = 0; i < 2000; i++) {
+    const emd_addr scratch = add_alloc(graph, &last, r, 1 + random_below(&seed, 4 * MIB));
+    assert_int_equal(scratch, low);
+    OK(emd_graph_add_free(graph, &last, 1, scratch, &last));
+  }
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
+/* Node i of 64 is bit i. */
+typedef struct made {
+  emd_addr start, end; /* of an allocation */
+  uint64_t ancestors, freed_by;
+} made;
+
+TEST(random_allocations_overlap_only_what_is_freed_before_them) {
+  const rig r = open_rig("generic");
+  uint64_t seed = 21, reuses = 0;
+  for (int round = 0; round < 200; round++) {
+    const emd_graph graph = new_graph();
+    emd_node nodes[64], after[64];
+    made all[64] = {0};
+    for (uint64_t i = 0; i < 64; i++) {
+      const uint64_t victim = random_below(&seed, i + 1), bytes = 1 + random_below(&seed, 5000);
+      const bool frees = all[victim].end && !all[victim].freed_by;
+      uint64_t count = 0;
+      for (uint64_t j = 0; j < i; j++) {
+        if (!(frees && j == victim) && random_below(&seed, 2 * (i - j) * (i - j))) continue;
+        after[count++] = nodes[j];
+        all[i].ancestors |= all[j].ancestors | UINT64_C(1) << j;
+      }
+      if (frees) {
+        OK(emd_graph_add_free(graph, after, count, all[victim].start, &nodes[i]));
+        all[victim].freed_by = UINT64_C(1) << i;
+        continue;
+      }
+      OK(emd_graph_add_alloc(graph, after, count, r.device, bytes, NULL, 0, &nodes[i], &all[i].start));
+      all[i].end = all[i].start + bytes;
+      for (const made *earlier = all; earlier < all + i; earlier++) {
+        if (earlier->end <= all[i].start || all[i].end <= earlier->start) continue;
+        assert_true(all[i].ancestors & earlier->freed_by);
+        reuses++;
+      }
+    }
+    emd_executable executable;
+    OK(emd_executable_create(graph, true, &executable));
+    for (int lap = 0; lap < 2; lap++) OK(emd_executable_launch(executable, r.stream));
+    OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
+    OK(emd_executable_destroy(executable));
+    OK(emd_graph_destroy(graph));
+  }
+  assert_true(reuses > 500);
+  close_rig(r);
+}
+
+TEST(nested_branches_share_the_hidden_streams) {
+  const rig r = open_rig("generic");
+  const emd_graph graph = new_graph(), pair = new_graph();
+  for (int i = 0; i < 2; i++) OK(emd_stream_call(add_after(pair, 0, r), count_step, NULL));
+  emd_node nodes[300];
+  for (int i = 0; i < 300; i++) OK(emd_graph_add_child(graph, &nodes[i / 2], i > 0, pair, false, &nodes[i]));
+  steps = 0;
+  launch_once(graph, r.stream);
+  OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
+  assert_int_equal(steps, 600);
+  OK(emd_graph_destroy(graph));
+  OK(emd_graph_destroy(pair));
+  close_rig(r);
+}
+
 TEST(an_allocation_lives_until_something_frees_it) {
   const rig r = open_rig("generic"), peer = open_rig("generic"), stranger = open_rig("generic");
   const emd_graph producer = new_graph(), consumer = new_graph();
@@ -288,6 +371,9 @@ int main(void) {
       cmocka_unit_test(an_executable_changes_by_node_or_by_graph),
       cmocka_unit_test(an_attachment_lasts_until_the_last_launch_has_ended),
       cmocka_unit_test(a_chain_of_allocations_reuses_one_address),
+      cmocka_unit_test(holes_merge_and_are_found_past_long_chains),
+      cmocka_unit_test(random_allocations_overlap_only_what_is_freed_before_them),
+      cmocka_unit_test(nested_branches_share_the_hidden_streams),
       cmocka_unit_test(an_allocation_lives_until_something_frees_it),
       cmocka_unit_test(a_graph_outlives_its_device),
   };
