@@ -129,7 +129,7 @@ typedef struct emd_device_info {
   bool cached_loads;   /* runs asc_ldcg and its kin, and so the built-in kernels */
   emd_status fault;    /* the first that a wait has reported for this device's or context's work, or EMD_OK */
   emd_device physical; /* a context's device, or the device itself */
-uint32_t max_block_x, max_block_y, max_block_z;
+  uint32_t max_block_x, max_block_y, max_block_z;
   uint32_t max_grid_x, max_grid_y, max_grid_z;
 } emd_device_info;
 
@@ -385,7 +385,7 @@ EMD_API emd_status emd_pool_get_info(emd_pool pool, emd_pool_info *out_info);
 EMD_API emd_status emd_pool_alloc(emd_pool pool, emd_stream stream, uint64_t bytes, emd_addr *out_address);
 
 /* Gives back idle chunks for as long as `keep_bytes` stay reserved. A chunk is idle once the host has waited for every
- * free in it. */
+ * free in it. A shareable pool gives nothing back before it is destroyed. */
 EMD_API emd_status emd_pool_trim(emd_pool pool, uint64_t keep_bytes);
 
 /* What the pool is trimmed to whenever the host waits. */
@@ -402,7 +402,8 @@ EMD_API emd_status emd_pool_access_get(emd_pool pool, emd_device device, emd_acc
 /* A new file descriptor for a shareable pool, to be sent to another process and closed by the caller. */
 EMD_API emd_status emd_pool_export(emd_pool pool, int32_t *out_descriptor);
 
-/* A pool that cannot allocate, but can import the exporter's allocations. The descriptor stays the caller's. */
+/* A pool that cannot allocate, but can import the exporter's allocations. The descriptor stays the caller's.
+ * Device 0 stands for the process device with the place that the exporter's had, or else the first. */
 EMD_API emd_status emd_pool_import(emd_device device, int32_t descriptor, emd_pool *out_pool);
 
 /* Writes a ticket of EMD_POOL_TICKET_BYTES for an allocation from a shareable pool. */

@@ -7,6 +7,7 @@
 #include "exec/stream.h"
 #include "memory/capacity.h"
 #include "memory/region.h"
+#include "pool/hooks.h"
 
 static uint64_t ordinals_in_use;
 static emd__link open_devices = {&open_devices, &open_devices};
@@ -39,6 +40,7 @@ static void close_device(emd__object *object) {
   emd__device *const device = (emd__device *)object;
   while (!emd__link_is_alone(&device->objects))
     emd__object_close(EMD__OWNER(device->objects.next, emd__object, sibling));
+  emd__pools_abandon(device);
   emd__streams_abandon(device);
   emd__regions_abandon(device);
   emd__link_remove(&device->in_devices);

@@ -22,6 +22,7 @@ typedef struct emd__device {
   uint64_t small_bytes;   /* held by allocations that share granules */
   uint64_t address_bytes; /* of address space in use */
   uint64_t next_cache_address;
+  struct emd__pool *device_pool, *pinned_pool; /* the defaults, once asked for */
   struct emd__graph_memory {
     uint64_t live_bytes;   /* of graph allocations that have not been freed */
     uint64_t needed_bytes; /* by the launch that is being prepared */

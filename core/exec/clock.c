@@ -5,6 +5,7 @@
 #include "base/bits.h"
 #include "exec/stream.h"
 #include "observe/notice.h"
+#include "pool/hooks.h"
 
 typedef struct entry {
   emd__stream *stream; /* with a reference */
@@ -47,12 +48,16 @@ static int compare_streams(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
+uint64_t emd__latest_tick_before(emd__stream *other, const emd__stream *stream) {
+  const emd__clock *const clock = stream->clock;
+  const entry key = {.stream = other};
+  const entry *const known = clock ? bsearch(&key, clock->entries, clock->count, sizeof key, compare_streams) : NULL;
+  return emd__max(known ? known->tick : 0, other->seen_by_host);
+}
+
 bool emd__point_precedes(const emd__point *point, const emd__stream *stream) {
   if (!point->stream || point->stream == stream || point->tick <= point->stream->seen_by_host) return true;
-  if (!stream->clock) return false;
-  const entry key = {.stream = point->stream};
-  const entry *const known = bsearch(&key, stream->clock->entries, stream->clock->count, sizeof key, compare_streams);
-  return known && known->tick >= point->tick;
+  return point->tick <= emd__latest_tick_before(point->stream, stream);
 }
 
 bool emd__clock_leaves_device(const emd__clock *clock, const emd__device *device) {
@@ -107,6 +112,7 @@ emd_status emd__order_stream_after(emd__stream *stream, const emd__point *point)
 
 static void see(emd__stream *stream, uint64_t tick) {
   stream->seen_by_host = emd__max(stream->seen_by_host, tick);
+  if (stream->pool_bins) emd__pools_see(stream);
   if (stream->seen_by_host == stream->submitted) emd__stream_settle(stream);
 }
 

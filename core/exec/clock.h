@@ -29,6 +29,9 @@ void emd__point_release(emd__point *point);
 /* Whether the point comes before whatever is submitted to the stream next. */
 bool emd__point_precedes(const emd__point *point, const emd__stream *stream);
 
+/* The latest tick of `other`, a different stream, that does. */
+uint64_t emd__latest_tick_before(emd__stream *other, const emd__stream *stream);
+
 /* Puts the point, and all before it, before the stream's later work. */
 emd_status emd__order_stream_after(emd__stream *stream, const emd__point *point);
 

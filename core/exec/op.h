@@ -100,6 +100,9 @@ emd_status emd__op_submit_bound(emd__op *op, emd_status bound);
 /* Only queues a bound op, and keeps the lock. Follow it with emd__stream_start. */
 emd_status emd__op_enqueue(emd__op *op);
 
+/* Blocking streams take turns with the default stream. Enqueueing does this itself. */
+emd_status emd__stream_take_turns(emd__stream *stream);
+
 /* Enqueues an op that does nothing, but after the point, which may be empty. */
 emd_status emd__stream_enqueue_mark(emd__stream *stream, const emd__point *after);
 

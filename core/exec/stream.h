@@ -29,6 +29,8 @@ struct emd__stream {
   uint64_t wake_at; /* the first tick that a dependant or a sleeping thread waits for */
   uint64_t polled;  /* the tick last asked for and found unfinished */
 
+  struct emd__range *pool_bins; /* frees that the host has not waited for, by pool */
+
   struct emd__capture *capture;
   emd__link in_capture;
   emd__frontier frontier;

@@ -37,8 +37,7 @@ static emd_status take_turn_after(emd__stream *stream, emd__stream *other) {
   return op ? append(op) : EMD_ERROR_HOST_RESOURCES;
 }
 
-/* Blocking streams take turns with the default stream. */
-static emd_status take_turns(emd__stream *stream) {
+emd_status emd__stream_take_turns(emd__stream *stream) {
   emd__device *const device = stream->device;
   if (stream->is_blocking) return take_turn_after(stream, device->default_stream);
   if (stream != device->default_stream) return EMD_OK;
@@ -50,7 +49,7 @@ static emd_status take_turns(emd__stream *stream) {
 }
 
 emd_status emd__op_enqueue(emd__op *op) {
-  const emd_status status = take_turns(op->stream);
+  const emd_status status = emd__stream_take_turns(op->stream);
   return status == EMD_OK ? append(op) : emd__op_discard(op, status);
 }
 

@@ -8,6 +8,7 @@
 #include "exec/schedule.h"
 #include "exec/workers.h"
 #include "graph/capture.h"
+#include "pool/hooks.h"
 
 #define SPIN_NS UINT64_C(30000)
 
@@ -102,6 +103,7 @@ emd_status emd__synchronize(emd__point *points, size_t count, uint64_t timeout_n
     if (status == EMD_OK) emd__order_host_after(&points[i]);
     emd__point_release(&points[i]);
   }
+  if (status == EMD_OK && timeout_ns != EMD_POLL) emd__pools_shrink();
   return status == EMD_OK ? emd__faults_report() : status;
 }
 
@@ -131,7 +133,10 @@ static emd_status synchronize_stream(emd_stream handle, uint64_t timeout_ns) {
   } else {
     EMD__TRY(emd__captures_permit("wait for another stream"));
   }
-  if (stream->seen_by_host == stream->submitted) return EMD_OK;
+  if (stream->seen_by_host == stream->submitted) {
+    if (timeout_ns != EMD_POLL) emd__pools_shrink();
+    return EMD_OK;
+  }
   emd__point end = emd__point_latest(stream);
   return emd__synchronize(&end, 1, timeout_ns);
 }

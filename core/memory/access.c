@@ -7,25 +7,30 @@
 
 emd_access emd__access_of(const emd__region *region, const emd__device *device, emd__agent agent) {
   const bool is_copy = agent == EMD__BY_COPY_ENGINE;
-  if (region->kind == EMD_MEMORY_PINNED || (is_copy && region->kind == EMD_MEMORY_DEVICE)) return EMD_ACCESS_READ_WRITE;
+  const bool is_allocation = region->kind == EMD_MEMORY_DEVICE || region->kind == EMD_MEMORY_PINNED;
+  const bool is_plain = is_allocation && !((const emd__allocation *)region)->is_stream_ordered;
+  if ((is_copy && is_allocation) || (is_plain && region->kind == EMD_MEMORY_PINNED)) return EMD_ACCESS_READ_WRITE;
   if (region->kind == EMD_MEMORY_REGISTERED) return region->host_access;
   if (is_copy && region->host_access == EMD_ACCESS_READ_WRITE) return EMD_ACCESS_READ_WRITE;
   const uint64_t devices = emd__device_bit(device) | (is_copy ? emd__device_bit(region->device) : 0);
-  const bool is_plain = region->kind == EMD_MEMORY_DEVICE && !((const emd__allocation *)region)->is_stream_ordered;
   if ((region->writers | (is_plain ? region->device->peers : 0)) & devices) return EMD_ACCESS_READ_WRITE;
   return region->readers & devices || (is_copy && region->host_access) ? EMD_ACCESS_READ : EMD_ACCESS_NONE;
 }
 
-static void grant(emd__region *region, const emd__device *device, emd_access access) {
+void emd__grant(emd__region *region, const emd__device *device, emd_access access) {
   const uint64_t bit = emd__device_bit(device);
   region->readers = (region->readers & ~bit) | (access & EMD_ACCESS_READ ? bit : 0);
   region->writers = (region->writers & ~bit) | (access & EMD_ACCESS_WRITE ? bit : 0);
   EMD__NOTIFY(EMD__ACCESS_CHANGED, .region = region);
 }
 
+emd_status emd__check_grantable(emd_access access) {
+  if (access == EMD_ACCESS_NONE || access == EMD_ACCESS_READ || access == EMD_ACCESS_READ_WRITE) return EMD_OK;
+  return emd__fail(EMD_ERROR_INVALID_VALUE, "the access is %d; choose none, read or read-write", (int)access);
+}
+
 static emd_status check_request(uint64_t bytes, emd_access access) {
-  if (access != EMD_ACCESS_NONE && access != EMD_ACCESS_READ && access != EMD_ACCESS_READ_WRITE)
-    return emd__fail(EMD_ERROR_INVALID_VALUE, "the access is %d; choose none, read or read-write", (int)access);
+  EMD__TRY(emd__check_grantable(access));
   return bytes ? EMD_OK : emd__fail(EMD_ERROR_INVALID_VALUE, "the size is 0");
 }
 
@@ -40,7 +45,7 @@ static emd_status check_mapped(emd_addr address, uint64_t bytes) {
 
 static emd_status grant_mappings(emd_addr address, uint64_t bytes, const emd__device *device, emd_access access) {
   EMD__TRY(check_mapped(address, bytes));
-  EMD__EACH_MAPPING (mapping, address, address + bytes) grant(&mapping->region, device, access);
+  EMD__EACH_MAPPING (mapping, address, address + bytes) emd__grant(&mapping->region, device, access);
   return EMD_OK;
 }
 
@@ -48,13 +53,15 @@ static emd_status set_access(emd_addr address, uint64_t bytes, emd_device handle
   EMD__FIND(emd__device, device, handle);
   EMD__TRY(check_request(bytes, access));
   emd__region *const region = emd__region_at(address);
+  if (region && region->kind == EMD_MEMORY_PINNED && ((emd__allocation *)region)->pool)
+    return emd__fail(EMD_ERROR_INVALID_ADDRESS, "%s has the access of its pool", EMD__REGION(region));
   if (region && (region->kind == EMD_MEMORY_PINNED || region->kind == EMD_MEMORY_REGISTERED))
     return emd__fail(EMD_ERROR_INVALID_ADDRESS, "%s is always open to every device", EMD__REGION(region));
   if (!region || region->kind != EMD_MEMORY_DEVICE) return grant_mappings(address, bytes, device, access);
   if (address != region->range.start || bytes != region->range.bytes)
     return emd__fail(EMD_ERROR_INVALID_VALUE, "the range must be exactly the %" PRIu64 " bytes of %s",
                      region->range.bytes, EMD__REGION(region));
-  grant(region, device, access);
+  emd__grant(region, device, access);
   return EMD_OK;
 }
 

@@ -5,6 +5,9 @@
 
 emd_access emd__access_of(const emd__region *region, const emd__device *device, emd__agent agent);
 
+emd_status emd__check_grantable(emd_access access);
+void emd__grant(emd__region *region, const emd__device *device, emd_access access);
+
 static inline emd_access emd__host_access_of(const emd__region *region) {
   return region->kind == EMD_MEMORY_PINNED ? EMD_ACCESS_READ_WRITE : region->host_access;
 }

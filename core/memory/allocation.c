@@ -9,7 +9,7 @@
 #include "memory/capacity.h"
 #include "share/board.h"
 
-static emd__range *pinned_pages;
+emd__range *emd__pinned_pages;
 
 static void destroy_device_backing(emd__backing *backing) {
   emd__allocation *const allocation = EMD__OWNER(backing, emd__allocation, backing);
@@ -41,11 +41,11 @@ return_memory:
 static void destroy_pinned_backing(emd__backing *backing) {
   emd__allocation *const allocation = EMD__OWNER(backing, emd__allocation, backing);
   const emd__range *const pages = &allocation->pages;
-  emd__ranges_remove(&pinned_pages, pages);
+  emd__ranges_remove(&emd__pinned_pages, pages);
   /* Replace whole huge pages where possible: otherwise their page tables would pile up behind the arena's cursor. */
   const uint64_t start = emd__round_down(pages->start, EMD__HUGE_PAGE);
   const uint64_t end = emd__round_up(emd__range_end(pages), EMD__HUGE_PAGE);
-  if (emd__ranges_overlap(pinned_pages, start, end) || !emd__os_replace((void *)start, end - start))
+  if (emd__ranges_overlap(emd__pinned_pages, start, end) || !emd__os_replace((void *)start, end - start))
     emd__os_discard((void *)pages->start, pages->bytes);
   free(allocation);
 }
@@ -56,12 +56,12 @@ static emd_status back_with_pinned_memory(emd__allocation *allocation) {
   const bool is_huge = range->bytes > EMD__SMALL_BYTES;
   const uint64_t page = is_huge ? EMD__HUGE_PAGE : emd__os_page_bytes();
   pages->bytes = emd__round_up(range->bytes + EMD__RED_ZONE, page);
-  const emd_status status = emd__arena_find(&emd__pinned_arena, pinned_pages, pages->bytes, page, &pages->start);
+  const emd_status status = emd__arena_find(&emd__pinned_arena, emd__pinned_pages, pages->bytes, page, &pages->start);
   if (status != EMD_OK) {
     emd__pinned_return(range->bytes);
     return status;
   }
-  emd__ranges_insert(&pinned_pages, pages);
+  emd__ranges_insert(&emd__pinned_pages, pages);
   if (is_huge) emd__os_prefer_huge_pages((void *)pages->start, pages->bytes);
   allocation->backing = (emd__backing){(unsigned char *)pages->start, pages->bytes, 1, destroy_pinned_backing};
   range->start = pages->start;

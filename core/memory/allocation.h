@@ -27,6 +27,9 @@ struct emd__allocation {
   };
 };
 
+/* What plain allocations have taken of the pinned arena. */
+extern emd__range *emd__pinned_pages;
+
 void emd__allocation_end(emd__allocation *allocation, const emd__point *after);
 
 /* Cache addresses for new memory. They are counted per device, so that a fresh device gives the same L2 counts whatever

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/text.h"
 #include "os/os.h"
+#include "pool/hooks.h"
 
 static uint64_t pinned_bytes;
 
@@ -18,7 +19,7 @@ static uint64_t *account_for(emd__device *device, uint64_t bytes) {
 
 static uint64_t cost_of(uint64_t bytes) { return emd__round_up(bytes, emd__alignment_for(bytes)); }
 
-emd_status emd__memory_take(emd__device *device, uint64_t bytes) {
+emd_status emd__memory_take_as_is(emd__device *device, uint64_t bytes) {
   if (bytes <= device->spec.memory_bytes) {
     *account_for(device, bytes) += cost_of(bytes);
     if (used_bytes(device) <= device->spec.memory_bytes) return EMD_OK;
@@ -27,6 +28,12 @@ emd_status emd__memory_take(emd__device *device, uint64_t bytes) {
   return emd__fail(EMD_ERROR_OUT_OF_MEMORY, "%s does not fit on device %" PRIu32 ", which has %s of %s free",
                    EMD__SIZE(bytes), device->ordinal, EMD__SIZE(emd__free_bytes(device)),
                    EMD__SIZE(device->spec.memory_bytes));
+}
+
+emd_status emd__memory_take(emd__device *device, uint64_t bytes) {
+  if (bytes <= device->spec.memory_bytes && cost_of(bytes) > emd__free_bytes(device))
+    emd__pools_reclaim(device, cost_of(bytes));
+  return emd__memory_take_as_is(device, bytes);
 }
 
 void emd__memory_return(emd__device *device, uint64_t bytes) { *account_for(device, bytes) -= cost_of(bytes); }

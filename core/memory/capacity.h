@@ -14,7 +14,9 @@ static inline uint64_t emd__alignment_for(uint64_t bytes) {
 
 uint64_t emd__free_bytes(const emd__device *device);
 
+/* If too little is free, the first makes the device's pools give up what they do not use. */
 emd_status emd__memory_take(emd__device *device, uint64_t bytes);
+emd_status emd__memory_take_as_is(emd__device *device, uint64_t bytes);
 void emd__memory_return(emd__device *device, uint64_t bytes);
 
 /* Pinned and registered memory and host blocks together cannot exceed the host's memory. */
