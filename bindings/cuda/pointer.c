@@ -67,6 +67,12 @@ static emd_access host_access_to(CUdeviceptr address) {
   return access;
 }
 
+static bool is_shareable(const emd_pointer_info *info) {
+  emd_pool_info pool = {.struct_size = sizeof pool};
+  if (info->pool) return emd_pool_get_info(info->pool, &pool) == EMD_OK && pool.is_shareable;
+  return info->tag & EMD__CU_TAG_SHAREABLE;
+}
+
 static uint64_t value_of(CUpointer_attribute attribute, CUdeviceptr address, const emd_pointer_info *info) {
   const bool is_plain = info->kind != EMD_MEMORY_MAPPED && !info->is_stream_ordered;
   switch (attribute) {
@@ -84,7 +90,7 @@ static uint64_t value_of(CUpointer_attribute attribute, CUdeviceptr address, con
   case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return info->reservation_bytes;
   case CU_POINTER_ATTRIBUTE_MAPPED: return true;
   case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
-    return info->tag & EMD__CU_TAG_SHAREABLE ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0;
+    return is_shareable(info) ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0;
   case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS: return emd__cu_access_to(address, info);
   case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return info->pool;
   case CU_POINTER_ATTRIBUTE_MAPPING_SIZE: return info->bytes;
