@@ -45,9 +45,34 @@ CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *tran
   return emd__cu_result(emd_copy_box(target, dst, src, box));
 }
 
+static CUresult check_reach(const emd__cu_context *context, emd_addr address, emd_access wanted) {
+  emd_pointer_info info = {.struct_size = sizeof info};
+  emd_access granted;
+  if (emd_pointer_get_info(address, &info) != EMD_OK || !info.is_stream_ordered || info.kind != EMD_MEMORY_DEVICE ||
+      emd_access_get(address, context->core, &granted) != EMD_OK || granted & wanted)
+    return CUDA_SUCCESS;
+  return emd__cu_invalid("device %d has no access to stream-ordered allocation #%" PRIu64
+                         " of device %d; grant it, or use cuMemcpyPeer",
+                         context->ordinal, info.id, emd__cu_ordinal_of(info.device));
+}
+
+/* Stream-ordered memory has no context to route a copy through, so only the Peer calls reach it without a grant. */
+static CUresult check_route(const emd__cu_context *context, const emd__cu_transfer *transfer) {
+  if (emd__cu_device_count() == 1 || is_empty(&transfer->box) || is_host_side(transfer->dst_type, transfer->dst) ||
+      is_host_side(transfer->src_type, transfer->src))
+    return CUDA_SUCCESS;
+  EMD__CU_TRY(check_reach(context, transfer->dst, EMD_ACCESS_WRITE));
+  return check_reach(context, transfer->src, EMD_ACCESS_READ);
+}
+
+static CUresult submit_async(const emd__cu_stream *stream, const emd__cu_transfer *transfer) {
+  return is_empty(&transfer->box) ? CUDA_SUCCESS : emd__cu_transfer_submit(stream->core, transfer);
+}
+
 CUresult emd__cu_transfer_async(CUstream handle, const emd__cu_transfer *transfer) {
   EMD__CU_STREAM(stream, handle);
-  return is_empty(&transfer->box) ? CUDA_SUCCESS : emd__cu_transfer_submit(stream.core, transfer);
+  EMD__CU_TRY(check_route(&stream.context, transfer));
+  return submit_async(&stream, transfer);
 }
 
 bool emd__cu_makes_host_wait(emd_addr address) {
@@ -56,13 +81,19 @@ bool emd__cu_makes_host_wait(emd_addr address) {
   return emd__cu_is_on_host(&info) || info.tag & EMD__CU_TAG_SYNC_MEMOPS;
 }
 
-CUresult emd__cu_transfer_sync(const emd__cu_transfer *transfer) {
-  EMD__CU_STREAM(stream, NULL);
+static CUresult submit_sync(const emd__cu_stream *stream, const emd__cu_transfer *transfer) {
   if (is_empty(&transfer->box)) return CUDA_SUCCESS;
-  EMD__CU_TRY(emd__cu_transfer_submit(stream.core, transfer));
+  EMD__CU_TRY(emd__cu_transfer_submit(stream->core, transfer));
   const bool waits = transfer->dst_type == CU_MEMORYTYPE_HOST || transfer->src_type == CU_MEMORYTYPE_HOST ||
                      emd__cu_makes_host_wait(transfer->dst) || emd__cu_makes_host_wait(transfer->src);
-  return waits ? emd__cu_waited(emd_stream_synchronize(stream.core, EMD_FOREVER), stream.context.handle) : CUDA_SUCCESS;
+  return waits ? emd__cu_waited(emd_stream_synchronize(stream->core, EMD_FOREVER), stream->context.handle)
+               : CUDA_SUCCESS;
+}
+
+CUresult emd__cu_transfer_sync(const emd__cu_transfer *transfer) {
+  EMD__CU_STREAM(stream, NULL);
+  EMD__CU_TRY(check_route(&stream.context, transfer));
+  return submit_sync(&stream, transfer);
 }
 
 /* ---- One dimension --------------------------------------------------------------------------------------------- */
@@ -125,19 +156,20 @@ CUresult emd__cu_transfer_between(CUcontext dst_context, CUcontext src_context, 
   const emd__cu_context *const sides[] = {&dst, &src};
   for (size_t i = 0; i < EMD__CU_COUNT(sides); i++)
     if (sides[i]->handle != stream.context.handle) EMD__CU_TRY(order_streams(sides[i], sides[i]->legacy, stream.core));
-  EMD__CU_TRY(emd__cu_transfer_sync(transfer));
+  EMD__CU_TRY(submit_sync(&stream, transfer));
   for (size_t i = 0; i < EMD__CU_COUNT(sides); i++)
     if (sides[i]->handle != stream.context.handle)
       EMD__CU_TRY(order_streams(&stream.context, stream.core, sides[i]->legacy));
   return CUDA_SUCCESS;
 }
 
-CUresult emd__cu_transfer_between_async(CUcontext dst_context, CUcontext src_context, CUstream stream,
+CUresult emd__cu_transfer_between_async(CUcontext dst_context, CUcontext src_context, CUstream handle,
                                         const emd__cu_transfer *transfer) {
   emd__cu_context named;
   if (dst_context) EMD__CU_TRY(emd__cu_context_find(dst_context, &named));
   if (src_context) EMD__CU_TRY(emd__cu_context_find(src_context, &named));
-  return emd__cu_transfer_async(stream, transfer);
+  EMD__CU_STREAM(stream, handle);
+  return submit_async(&stream, transfer);
 }
 
 CUresult emd__cuMemcpyPeer(CUdeviceptr dst, CUcontext dst_context, CUdeviceptr src, CUcontext src_context,

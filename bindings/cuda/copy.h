@@ -23,5 +23,5 @@ CUresult emd__cu_transfer_sync(const emd__cu_transfer *transfer);
 
 /* The Peer calls. A NULL context stands for the current one. */
 CUresult emd__cu_transfer_between(CUcontext dst_context, CUcontext src_context, const emd__cu_transfer *transfer);
-CUresult emd__cu_transfer_between_async(CUcontext dst_context, CUcontext src_context, CUstream stream,
+CUresult emd__cu_transfer_between_async(CUcontext dst_context, CUcontext src_context, CUstream handle,
                                         const emd__cu_transfer *transfer);
