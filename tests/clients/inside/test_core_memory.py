@@ -79,6 +79,18 @@ def test_a_pool_is_open_to_the_peers_that_it_names(device, stream):
                 read(buffer, peer.create_stream())
 
 
+def test_a_copy_that_names_both_contexts_needs_no_grant(device, stream):
+    buffer = DeviceMemoryResource(device, {"max_size": 2 * MIB}).allocate(64, stream=stream)
+    write(buffer, noise(64), stream)
+    peer = Device(1)
+    peer.set_current()
+    target = peer.allocate(64, stream=peer.default_stream)
+    assert driver.cuMemcpyDtoD(target.handle, buffer.handle, 64) == (driver.CUresult.CUDA_ERROR_INVALID_VALUE,)
+    contexts = [int(each.context.handle) for each in (peer, stream)]
+    ok(driver.cuMemcpyPeer(target.handle, contexts[0], buffer.handle, contexts[1], 64))
+    assert read(target, peer.default_stream) == noise(64)
+
+
 def test_a_bare_pointer_is_recognized_from_another_device(device):
     def describe(address):
         buffer = Buffer.from_handle(int(address), 20)

@@ -1,4 +1,5 @@
 import contextlib
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -48,6 +49,20 @@ def test_both_processes_see_a_pools_buffers(device, stream, in_child, make):
         write(buffer, noise(buffer.size, 1), stream)
         assert in_child(exchange, buffer, noise(buffer.size, 2)) == noise(buffer.size, 1)
         assert read(buffer, stream) == noise(buffer.size, 2)
+
+
+def pass_on(buffer, data):
+    with ProcessPoolExecutor(1, initializer=start) as grandchild:
+        grandchild.submit(keep, "resource", kept["resource"]).result(60)
+        return grandchild.submit(exchange, buffer, data).result(60)
+
+
+def test_an_importer_can_pass_a_buffer_on(device, stream, in_child):
+    resource = DeviceMemoryResource(device, SHAREABLE)
+    in_child(keep, "resource", resource)
+    buffer = resource.allocate(64, stream=stream)
+    write(buffer, noise(64, 1), stream)
+    assert (in_child(pass_on, buffer, noise(64, 2)), read(buffer, stream)) == (noise(64, 1), noise(64, 2))
 
 
 def import_twice(descriptor):
@@ -107,9 +122,9 @@ def test_an_event_orders_two_processes(device, stream, in_child):
     assert read(buffer, stream) == b"cccc"
 
 
-def exchange_by_handle(reserved, size, data):
+def exchange_by_handle(handle_bytes, size, data):
     handle = driver.CUipcMemHandle()
-    handle.reserved = reserved
+    ctypes.memmove(handle.getPtr(), handle_bytes, len(handle_bytes))
     address = ok(driver.cuIpcOpenMemHandle(handle, driver.CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS))
     before = exchange(Buffer.from_handle(int(address), size), data)
     ok(driver.cuIpcCloseMemHandle(address))
@@ -121,7 +136,8 @@ def test_a_plain_allocation_is_shared_by_its_handle(stream, in_child):
     buffer = Buffer.from_handle(int(address), 3000)
     write(buffer, noise(3000, 1), stream)
     handle = ok(driver.cuIpcGetMemHandle(address))
-    assert in_child(exchange_by_handle, handle.reserved, 3000, noise(3000, 2)) == noise(3000, 1)
+    handle_bytes = ctypes.string_at(handle.getPtr(), driver.CU_IPC_HANDLE_SIZE)
+    assert in_child(exchange_by_handle, handle_bytes, 3000, noise(3000, 2)) == noise(3000, 1)
     assert read(buffer, stream) == noise(3000, 2)
     ok(driver.cuMemFree(address))
 
