@@ -723,7 +723,8 @@ EMD_API emd_status emd_node_destroy(emd_node node);
 EMD_API emd_status emd_graph_clone(emd_graph graph, emd_graph *out_clone);
 
 /* The copy of `original` in a clone or an executable. The work of an executable's node can be changed like any
- * other's, for later launches. */
+ * other's, for later launches, but a copy or fill stays in the memory of the same device or the host, and a fill of
+ * several rows keeps its shape. */
 EMD_API emd_status emd_node_find_copy(uint64_t clone_or_executable, emd_node original, emd_node *out_node);
 
 /* Ties something to the graph, `count` times. `release` is called once for each attach, on one of emdev's threads, when

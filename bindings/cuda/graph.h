@@ -52,6 +52,8 @@ CUresult emd__cu_node_describe(emd_node handle, emd__cu_node *out_node);
 /* The same for a node that must be of the type. */
 CUresult emd__cu_node_find(emd_node handle, CUgraphNodeType type, emd__cu_node *out_node);
 
+bool emd__cu_is_in_executable(const emd__cu_node *node);
+
 /* Sets the address in an allocation's parameters. */
 CUresult emd__cu_node_add(emd__cu_place place, CUgraphNodeParams *params, emd_node *out_node);
 
@@ -62,6 +64,8 @@ CUresult emd__cu_node_get(const emd__cu_node *node, CUgraphNodeParams *out_param
 
 /* ---- node_kernel.c, node_memory.c and node_batch.c: the same for the types that need more than a few lines ---- */
 
+/* The context of the function; for a library's kernel, the one that the parameters name. */
+CUresult emd__cu_kernel_node_context(const CUDA_KERNEL_NODE_PARAMS_v3 *params, CUcontext *out_context);
 CUresult emd__cu_kernel_node_set(const emd__cu_node *node, const CUDA_KERNEL_NODE_PARAMS_v3 *params);
 CUresult emd__cu_kernel_node_get(const emd__cu_node *node, CUDA_KERNEL_NODE_PARAMS_v3 *out_params);
 

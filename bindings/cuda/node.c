@@ -25,10 +25,17 @@ CUresult emd__cu_node_find(emd_node handle, CUgraphNodeType type, emd__cu_node *
   return emd__cu_invalid("the node's type is %d, not %d", (int)out_node->type, (int)type);
 }
 
+bool emd__cu_is_in_executable(const emd__cu_node *node) {
+  return node->info.graph && emd_graph_get_nodes(node->info.graph, 0, NULL, &(uint64_t){0}) != EMD_OK;
+}
+
 /* ---- Setting --------------------------------------------------------------------------------------------------- */
 
 static CUresult set_copy(const emd__cu_node *node, const CUDA_MEMCPY3D *copy) {
   if (!copy->WidthInBytes || !copy->Height || !copy->Depth) return emd__cu_invalid("the copy is empty");
+  const bool has_rows = copy->Height > 1 || copy->Depth > 1 || node->info.box.height > 1 || node->info.box.depth > 1;
+  if (has_rows && emd__cu_is_in_executable(node))
+    return emd__cu_invalid("only a one-dimensional copy can be changed in an executable");
   EMD__CU_TRY(emd__cu_copy(node->core, copy));
   return emd__cu_result(emd_node_set_note(node->core, copy, sizeof *copy));
 }
@@ -94,6 +101,12 @@ static CUresult add_work(emd__cu_place place, bool has_context, CUcontext handle
   return result;
 }
 
+static CUresult add_kernel(emd__cu_place place, const CUgraphNodeParams *params, emd_node *out_node) {
+  CUcontext context = NULL;
+  EMD__CU_TRY(emd__cu_kernel_node_context(&params->kernel, &context));
+  return add_work(place, true, context, params, out_node);
+}
+
 static CUresult add_child(emd__cu_place place, const CUDA_CHILD_GRAPH_NODE_PARAMS *params, emd_node *out_node) {
   if ((unsigned)params->ownership > CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE)
     return emd__cu_invalid("%d is not a kind of ownership", (int)params->ownership);
@@ -103,7 +116,7 @@ static CUresult add_child(emd__cu_place place, const CUDA_CHILD_GRAPH_NODE_PARAM
 
 CUresult emd__cu_node_add(emd__cu_place place, CUgraphNodeParams *params, emd_node *out_node) {
   switch (params->type) {
-  case CU_GRAPH_NODE_TYPE_KERNEL: return add_work(place, true, params->kernel.ctx, params, out_node);
+  case CU_GRAPH_NODE_TYPE_KERNEL: return add_kernel(place, params, out_node);
   case CU_GRAPH_NODE_TYPE_MEMCPY: return add_work(place, true, params->memcpy.copyCtx, params, out_node);
   case CU_GRAPH_NODE_TYPE_MEMSET: return add_work(place, true, params->memset.ctx, params, out_node);
   case CU_GRAPH_NODE_TYPE_EMPTY:

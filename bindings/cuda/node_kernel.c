@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "graph.h"
+#include "module.h"
 
 /* Hints to the hardware's scheduler, which are kept only to be read back. */
 static const struct hint {
@@ -40,11 +41,29 @@ static CUresult keep(const emd__cu_node *node, const settings *changed) {
       emd_node_set_note(node->core, &whole, node->info.note ? node->info.note_bytes : sizeof *changed));
 }
 
+static CUresult find_owner(const void *handle, emd_device *out_context) {
+  EMD__CU_FUNCTION(function, handle);
+  *out_context = function->module->context;
+  return CUDA_SUCCESS;
+}
+
+CUresult emd__cu_kernel_node_context(const CUDA_KERNEL_NODE_PARAMS_v3 *params, CUcontext *out_context) {
+  if (!params->func && !params->kern) return emd__cu_invalid("the node has no function");
+  emd_device owner = 0;
+  EMD__CU_TRY(EMD__CU_LOCKED(find_owner(params->func ? (void *)params->func : params->kern, &owner)));
+  *out_context = owner ? emd__cu_context_of(owner) : params->ctx;
+  return CUDA_SUCCESS;
+}
+
 CUresult emd__cu_kernel_node_set(const emd__cu_node *node, const CUDA_KERNEL_NODE_PARAMS_v3 *params) {
   CUDA_KERNEL_NODE_PARAMS launch;
   _Static_assert(sizeof launch == sizeof *params, "the two versions have the same fields");
   memcpy(&launch, params, sizeof launch);
-  if (!launch.func && !launch.kern) return emd__cu_invalid("the node has no function");
+  CUcontext context = NULL;
+  EMD__CU_TRY(emd__cu_kernel_node_context(params, &context));
+  if (context && node->info.device && context != emd__cu_context_of(node->info.device))
+    return emd__cu_is_in_executable(node) ? emd__cu_invalid("the function is of another context than the node")
+                                          : EMD__CU_UNSUPPORTED("a node cannot move to another context; add a new one");
   EMD__CU_TRY(emd__cu_launch(node->core, &launch));
   settings changed = settings_of(node);
   changed.shared_bytes = launch.sharedMemBytes;

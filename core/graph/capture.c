@@ -12,7 +12,8 @@ struct emd__capture {
   const void *thread;
   emd__graph *graph;
   bool owns_graph;
-  emd__link streams; /* the first began it */
+  emd__link streams;       /* the first began it */
+  emd__frontier abandoned; /* by streams that were destroyed */
   emd__link in_captures;
   uint64_t references; /* one until it ends, and one per record */
 };
@@ -55,15 +56,21 @@ static void finish(emd__capture *capture, bool has_succeeded) {
   if (capture->graph) capture->graph->capture = NULL;
   if (capture->graph && capture->owns_graph && !has_succeeded) emd__graph_destroy(capture->graph);
   capture->state = EMD_CAPTURE_NONE;
+  emd__frontier_clear(&capture->abandoned);
   emd__link_remove(&capture->in_captures);
   release_capture(capture);
 }
 
 void emd__capture_lose_stream(emd__stream *stream) {
-  if (stream == origin_of(stream->capture))
-    finish(stream->capture, false);
-  else
-    leave(stream);
+  emd__capture *const capture = stream->capture;
+  if (stream == origin_of(capture)) {
+    finish(capture, false);
+    return;
+  }
+  if (emd__frontier_add(&capture->abandoned, capture->abandoned.count, stream->frontier.nodes,
+                        stream->frontier.count) != EMD_OK)
+    capture->state = EMD_CAPTURE_INVALIDATED;
+  leave(stream);
 }
 
 void emd__capture_lose_graph(emd__capture *capture) {
@@ -260,18 +267,25 @@ static uint64_t mark_ancestors(const emd__frontier *frontier) {
   return mark;
 }
 
-static emd_status check_joined(emd__capture *capture) {
-  const uint64_t mark = mark_ancestors(&origin_of(capture)->frontier);
-  EMD__EACH (emd__stream, stream, &capture->streams, in_capture) {
-    for (uint64_t i = 0; i < stream->frontier.count; i++) {
-      const emd__node *const node = (emd__node *)emd__object_named(stream->frontier.nodes[i]);
-      if (node && node->mark != mark)
-        return emd__fail(EMD_ERROR_CAPTURE_UNJOINED,
-                         "stream %" PRIu64 " has captured work that stream %" PRIu64 " never waited for", stream->id,
-                         origin_of(capture)->id);
-    }
+static bool is_marked(const emd__frontier *frontier, uint64_t mark) {
+  for (uint64_t i = 0; i < frontier->count; i++) {
+    const emd__node *const node = (emd__node *)emd__object_named(frontier->nodes[i]);
+    if (node && node->mark != mark) return false;
   }
-  return EMD_OK;
+  return true;
+}
+
+static emd_status check_joined(emd__capture *capture) {
+  const emd__stream *const origin = origin_of(capture);
+  const uint64_t mark = mark_ancestors(&origin->frontier);
+  EMD__EACH (emd__stream, stream, &capture->streams, in_capture)
+    if (!is_marked(&stream->frontier, mark))
+      return emd__fail(EMD_ERROR_CAPTURE_UNJOINED,
+                       "stream %" PRIu64 " has captured work that stream %" PRIu64 " never waited for", stream->id,
+                       origin->id);
+  if (is_marked(&capture->abandoned, mark)) return EMD_OK;
+  return emd__fail(EMD_ERROR_CAPTURE_UNJOINED,
+                   "a destroyed stream has captured work that stream %" PRIu64 " never waited for", origin->id);
 }
 
 static emd_status find_capturing(emd_stream handle, emd__stream **out_stream) {
@@ -296,8 +310,20 @@ static emd_status end(emd_stream handle, emd_graph *out_graph) {
   return status;
 }
 
+/* Asking spoils nothing. */
+static emd_status check_askable(const emd__stream *asked) {
+  if (asked != asked->device->default_stream) return EMD_OK;
+  EMD__EACH (emd__capture, capture, &captures, in_captures)
+    EMD__EACH (emd__stream, stream, &capture->streams, in_capture)
+      if (stream->device == asked->device && stream->is_blocking)
+        return emd__fail(EMD_ERROR_CAPTURE_IMPLICIT,
+                         "the default stream takes turns with stream %" PRIu64 ", which is capturing", stream->id);
+  return EMD_OK;
+}
+
 static emd_status get_info(emd_stream handle, emd_capture_info *out_info) {
   EMD__FIND(emd__stream, stream, handle);
+  EMD__TRY(check_askable(stream));
   const emd__capture *const capture = stream->capture;
   emd_capture_info info = {0};
   emd__frontier_tidy(&stream->frontier);

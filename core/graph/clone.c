@@ -18,7 +18,8 @@ emd_status emd__node_imitate(emd__node *node, const emd__node *model) {
   emd__op *const work = model->work ? emd__op_copy(model->work, NULL) : NULL;
   if (model->work && !work) return EMD_ERROR_HOST_RESOURCES;
   emd__promise *const promise = model->promise ? emd__promise_retain(model->promise) : NULL;
-  emd__node_empty(node);
+  if (!model->child) emd__node_empty(node);
+  node->outline = model->outline;
   node->kind = model->kind;
   node->work = work;
   node->promise = promise;

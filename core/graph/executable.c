@@ -66,10 +66,11 @@ static emd_status check_stream(emd__stream *stream) {
   return stream == stream->device->default_stream ? emd__captures_permit_default_stream(stream->device) : EMD_OK;
 }
 
-static emd_status enqueue(snapshot *executable, emd__stream *stream) {
+static emd_status enqueue(snapshot *executable, const emd__demand *demand, emd__stream *stream) {
   EMD__TRY(emd__stream_enqueue_mark(stream, &executable->latest_end));
   if (executable->auto_free) EMD__TRY(emd__graph_memory_enqueue_leftover_frees(executable->plan.graph, stream));
-  return emd__plan_enqueue(&executable->plan, stream);
+  EMD__TRY(emd__plan_enqueue(&executable->plan, stream));
+  return emd__graph_memory_enqueue_claims(demand, stream);
 }
 
 static emd_status launch(emd_executable executable_handle, emd_stream stream_handle) {
@@ -77,8 +78,9 @@ static emd_status launch(emd_executable executable_handle, emd_stream stream_han
   EMD__FIND(emd__stream, stream, stream_handle);
   EMD__TRY(check_stream(stream));
   EMD__TRY(emd__graph_memory_check(executable->plan.graph, executable->auto_free));
-  EMD__TRY(emd__graph_memory_reserve(executable->plan.graph));
-  const emd_status status = enqueue(executable, stream);
+  emd__demand demand;
+  EMD__TRY(emd__graph_memory_reserve(executable->plan.graph, stream, &executable->latest_end, &demand));
+  const emd_status status = enqueue(executable, &demand, stream);
   emd__point_release(&executable->latest_end);
   executable->latest_end = emd__point_latest(stream);
   emd__stream_start(stream);
@@ -89,7 +91,8 @@ static emd_status upload(emd_executable executable_handle, emd_stream stream_han
   EMD__FIND(snapshot, executable, executable_handle);
   EMD__FIND(emd__stream, stream, stream_handle);
   EMD__TRY(check_stream(stream));
-  return emd__graph_memory_reserve(executable->plan.graph);
+  emd__demand demand;
+  return emd__graph_memory_reserve(executable->plan.graph, stream, &executable->latest_end, &demand);
 }
 
 static emd_status update(emd_executable executable_handle, emd_graph graph_handle, emd_update_info *out_info) {

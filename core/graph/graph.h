@@ -12,6 +12,12 @@ typedef struct emd__edge {
   emd__link in_outgoing, in_incoming;
 } emd__edge;
 
+/* What an executable keeps of a copy or fill when it takes other work. All zero for other nodes. */
+typedef struct emd__outline {
+  enum { EMD__SOMEWHERE, EMD__ON_HOST, EMD__ON_DEVICE_0 } dst, src; /* the last, plus the device's ordinal */
+  uint64_t width, height, pitch, pattern_bytes;                     /* of a fill with several rows */
+} emd__outline;
+
 struct emd__node {
   emd__object object;
   emd__graph *graph;
@@ -29,6 +35,7 @@ struct emd__node {
   emd__graph *child;
   emd__promise *promise;
 
+  emd__outline outline;
   emd__link in_frees;  /* of the promise, for a free node that a user made */
   emd__node *shortcut; /* an ancestor with no hole between them: see placement.c */
 
@@ -119,7 +126,7 @@ void emd__node_empty(emd__node *node);
 
 emd_status emd__graph_clone(emd__graph *graph, uint64_t root, emd__graph **out_clone);
 
-/* Gives a node the same work or promise as another, of any kind but a child. */
+/* Gives a node the same work or promise, tag and note as another. It leaves a child graph as it is. */
 emd_status emd__node_imitate(emd__node *node, const emd__node *model);
 
 /* Lets emd__graph_find_copy work on a clone, for nested nodes too. */

@@ -5,6 +5,7 @@
 #include "base/bits.h"
 #include "base/text.h"
 #include "exec/ordered.h"
+#include "exec/stream.h"
 #include "memory/capacity.h"
 
 /* As on an H100. */
@@ -67,6 +68,60 @@ emd_status emd__promise_allocate(emd__promise *promise) {
   return EMD_OK;
 }
 
+/* ---- Launches that have not ended ---- */
+
+/* The last op of a launch, with what that needs besides the allocations that outlive it. */
+typedef struct claim {
+  emd__op base;
+  emd__device *device;
+  uint64_t bytes;
+  emd__link in_claims; /* until a later claim on the stream and device stands for it */
+} claim;
+
+static emd__link claims = {&claims, &claims};
+
+static bool is_before(const claim *it, const emd__stream *stream, const emd__point *point) {
+  return emd__point_precedes(&(emd__point){it->base.stream, it->base.tick, NULL}, stream) ||
+         (it->base.stream == point->stream && it->base.tick <= point->tick);
+}
+
+/* By launches that come before neither the stream's next work nor the point. With no stream, by all. */
+static uint64_t claimed_bytes(const emd__device *device, const emd__stream *stream, const emd__point *point) {
+  uint64_t bytes = 0;
+  EMD__EACH (claim, it, &claims, in_claims)
+    if (it->device == device && !(stream && is_before(it, stream, point))) bytes += it->bytes;
+  return bytes;
+}
+
+static void start_claim(emd__op *op) {
+  claim *const fresh = (claim *)op;
+  EMD__EACH (claim, earlier, &claims, in_claims) {
+    if (earlier->base.stream != op->stream || earlier->device != fresh->device) continue;
+    fresh->bytes = emd__max(fresh->bytes, earlier->bytes);
+    emd__link_remove(&earlier->in_claims);
+  }
+  emd__list_append(&claims, &fresh->in_claims);
+}
+
+static void end_claim(emd__op *op) {
+  emd__link_remove(&((claim *)op)->in_claims);
+  emd__device_release(((claim *)op)->device);
+}
+
+emd_status emd__graph_memory_enqueue_claims(const emd__demand *demand, emd__stream *stream) {
+  static const emd__op_kind kind = {.queued = start_claim, .dispose = end_claim};
+  for (uint64_t left = demand->device_mask; left; left &= left - 1) {
+    claim *const op = emd__op_create_on(stream, &kind, sizeof *op, 0);
+    if (!op) return EMD_ERROR_HOST_RESOURCES;
+    op->device = emd__device_retain(demand->devices[__builtin_ctzll(left)]);
+    const struct emd__graph_memory *const memory = &op->device->graph_memory;
+    op->bytes = memory->needed_bytes - emd__min(memory->live_bytes, memory->needed_bytes);
+    emd__link_init(&op->in_claims);
+    EMD__TRY(emd__op_enqueue(&op->base));
+  }
+  return EMD_OK;
+}
+
 /* ---- Before a launch ---- */
 
 typedef emd_status visitor(emd__node *node, void *context);
@@ -108,14 +163,8 @@ emd_status emd__graph_memory_check(emd__graph *graph, bool auto_free) {
   return each_memory_node(graph, inspect, &(inspection){emd__new_mark(), auto_free});
 }
 
-typedef struct demand {
-  uint64_t mark;
-  uint64_t device_mask;
-  emd__device *devices[EMD_MAX_DEVICES];
-} demand;
-
 static emd_status add_demand(emd__node *node, void *context) {
-  demand *const total = context;
+  emd__demand *const total = context;
   const emd__promise *const promise = node->promise;
   emd__device *const device = emd__promise_device(promise);
   if (node->kind != EMD_NODE_ALLOC || !device->object.handle) return EMD_OK;
@@ -133,9 +182,9 @@ static emd_status add_demand(emd__node *node, void *context) {
   return EMD_OK;
 }
 
-static emd_status grow(emd__device *device) {
+static emd_status grow(emd__device *device, uint64_t other_bytes) {
   struct emd__graph_memory *const memory = &device->graph_memory;
-  const uint64_t wanted = emd__round_up(memory->needed_bytes, CHUNK_BYTES);
+  const uint64_t wanted = emd__round_up(memory->needed_bytes + other_bytes, CHUNK_BYTES);
   if (wanted > memory->reserved_bytes) {
     EMD__TRY(emd__memory_take(device, wanted - memory->reserved_bytes));
     memory->reserved_bytes = wanted;
@@ -145,12 +194,16 @@ static emd_status grow(emd__device *device) {
   return EMD_OK;
 }
 
-emd_status emd__graph_memory_reserve(emd__graph *graph) {
-  demand total;
-  total.mark = emd__new_mark();
-  total.device_mask = 0;
-  EMD__TRY(each_memory_node(graph, add_demand, &total));
-  for (uint64_t left = total.device_mask; left; left &= left - 1) EMD__TRY(grow(total.devices[__builtin_ctzll(left)]));
+emd_status emd__graph_memory_reserve(emd__graph *graph, const emd__stream *stream, const emd__point *after,
+                                     emd__demand *out_demand) {
+  out_demand->mark = emd__new_mark();
+  out_demand->device_mask = 0;
+  EMD__TRY(each_memory_node(graph, add_demand, out_demand));
+  for (uint64_t left = out_demand->device_mask; left; left &= left - 1) {
+    emd__device *const device = out_demand->devices[__builtin_ctzll(left)];
+    /* Whether a launch fits must not depend on how far others have got. */
+    if (grow(device, claimed_bytes(device, stream, after)) != EMD_OK) EMD__TRY(grow(device, 0));
+  }
   return EMD_OK;
 }
 
@@ -187,7 +240,8 @@ static emd_status reset_peaks(emd_device handle, bool used, bool reserved) {
 static emd_status trim(emd_device handle) {
   EMD__FIND(emd__device, device, handle);
   struct emd__graph_memory *const memory = &device->physical->graph_memory;
-  const uint64_t kept = emd__min(emd__round_up(memory->live_bytes, CHUNK_BYTES), memory->reserved_bytes);
+  const uint64_t busy = memory->live_bytes + claimed_bytes(device->physical, NULL, NULL);
+  const uint64_t kept = emd__min(emd__round_up(busy, CHUNK_BYTES), memory->reserved_bytes);
   emd__memory_return(device, memory->reserved_bytes - kept);
   memory->reserved_bytes = kept;
   return EMD_OK;

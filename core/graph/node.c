@@ -25,6 +25,7 @@ void emd__node_set_work(emd__node *node, emd__op *op) {
   op->stream = NULL;
   op->node = NULL;
   node->work = op;
+  node->outline = emd__outline_of(op);
   node->kind = op->kind->node_kind;
 }
 
@@ -42,10 +43,18 @@ static emd_status rehearse(const emd__op *description) {
   return emd__op_discard(trial, is_excused ? EMD_OK : status);
 }
 
+static emd_status check_change(const emd__node *node, const emd__op *op) {
+  if (node->kind == EMD_NODE_EMPTY && !node->graph->root) return EMD_OK;
+  if (node->kind != op->kind->node_kind) return emd__fail(EMD_ERROR_INVALID_VALUE, "the node is of another kind");
+  if (!node->graph->root) return EMD_OK;
+  const emd__outline fresh = emd__outline_of(op);
+  const char *const difference = emd__outlines_compare(&node->outline, &fresh);
+  return difference ? emd__fail(EMD_ERROR_INVALID_VALUE, "an executable cannot change %s", difference) : EMD_OK;
+}
+
 emd_status emd__node_take_work(emd__node *node, emd__op *op) {
-  const bool may_change = node->kind == op->kind->node_kind || (node->kind == EMD_NODE_EMPTY && !node->graph->root);
-  const emd_status status =
-      may_change ? rehearse(op) : emd__fail(EMD_ERROR_INVALID_VALUE, "the node is of another kind");
+  emd_status status = check_change(node, op);
+  if (status == EMD_OK) status = rehearse(op);
   if (status != EMD_OK) return emd__op_discard(op, status);
   emd__node_set_work(node, op);
   return EMD_OK;

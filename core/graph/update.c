@@ -1,6 +1,38 @@
 #include "graph/update.h"
 
 #include "graph/attachment.h"
+#include "memory/region.h"
+
+static unsigned locate(emd_addr address, bool is_host) {
+  if (is_host) return EMD__ON_HOST;
+  emd__is_rehearsing = true;
+  const emd__region *const region = emd__region_at(address);
+  emd__is_rehearsing = false;
+  if (!region || region->kind == EMD_MEMORY_RESERVED || region->kind == EMD_MEMORY_MAPPED) return EMD__SOMEWHERE;
+  return region->kind == EMD_MEMORY_DEVICE ? EMD__ON_DEVICE_0 + region->device->ordinal : EMD__ON_HOST;
+}
+
+emd__outline emd__outline_of(const emd__op *description) {
+  const emd_node_kind kind = description->kind->node_kind;
+  if (kind != EMD_NODE_COPY && kind != EMD_NODE_FILL) return (emd__outline){0};
+  emd_node_info info = {0};
+  description->kind->describe(description, &info);
+  const unsigned dst = locate(info.dst, info.dst_is_host);
+  if (kind == EMD_NODE_COPY) return (emd__outline){.dst = dst, .src = locate(info.src, info.src_is_host)};
+  if (info.box.height <= 1) return (emd__outline){.dst = dst};
+  return (emd__outline){dst, EMD__SOMEWHERE, info.box.width, info.box.height, info.box.dst_row_pitch, info.data_bytes};
+}
+
+static bool has_moved(unsigned from, unsigned to) {
+  return from != to && from != EMD__SOMEWHERE && to != EMD__SOMEWHERE;
+}
+
+const char *emd__outlines_compare(const emd__outline *old, const emd__outline *fresh) {
+  if (has_moved(old->dst, fresh->dst) || has_moved(old->src, fresh->src)) return "whose memory a node uses";
+  const bool is_alike = old->width == fresh->width && old->height == fresh->height && old->pitch == fresh->pitch &&
+                        old->pattern_bytes == fresh->pattern_bytes;
+  return is_alike ? NULL : "the shape of a fill with several rows";
+}
 
 static emd_status mismatch(emd_update_info *info, emd_mismatch kind, const emd__node *node, const char *what) {
   info->mismatch = kind;
@@ -41,14 +73,18 @@ static emd_status compare(emd__graph *graph, emd__graph *model, emd_update_info 
     const bool uses_memory = node->promise || (node->work && node->work->max_spans);
     if (uses_memory && physical_of(node) != physical_of(node->twin))
       return mismatch(info, EMD_MISMATCH_PARAMETERS, node, "the device of a node");
+    const char *const difference = emd__outlines_compare(&node->twin->outline, &node->outline);
+    if (difference) return mismatch(info, EMD_MISMATCH_PARAMETERS, node, difference);
     if (node->child) EMD__TRY(compare(node->twin->child, node->child, info));
   }
   return EMD_OK;
 }
 
 static emd_status take_work(emd__graph *graph, emd__graph *model) {
-  EMD__EACH_NODE (node, model)
-    EMD__TRY(node->child ? take_work(node->twin->child, node->child) : emd__node_imitate(node->twin, node));
+  EMD__EACH_NODE (node, model) {
+    EMD__TRY(emd__node_imitate(node->twin, node));
+    if (node->child) EMD__TRY(take_work(node->twin->child, node->child));
+  }
   return emd__attachments_share(graph, model);
 }
 

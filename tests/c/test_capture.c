@@ -50,6 +50,11 @@ TEST(an_unjoined_fork_fails_the_capture) {
   OK(fill_bytes(side, byte, 1, 0));
   FAILS(emd_capture_end(trunk, &graph), CAPTURE_UNJOINED, "never waited for");
   FAILS(emd_capture_end(trunk, &graph), WRONG_STATE, "not capturing");
+  begin(trunk, EMD_CAPTURE_RELAXED);
+  OK(emd_stream_wait_event(side, record_on(r, trunk)));
+  OK(fill_bytes(side, byte, 1, 0));
+  OK(emd_stream_destroy(side));
+  FAILS(emd_capture_end(trunk, &graph), CAPTURE_UNJOINED, "a destroyed stream");
   close_rig(r);
 }
 
@@ -61,6 +66,8 @@ TEST(waiting_on_the_host_spoils_a_capture) {
   emd_graph graph;
   for (int step = 0; step < 3; step++) {
     begin(stream, EMD_CAPTURE_RELAXED);
+    FAILS(emd_capture_get_info(r.stream, &(emd_capture_info){0}), CAPTURE_IMPLICIT, "takes turns");
+    assert_int_equal(state_of(stream), EMD_CAPTURE_ACTIVE);
     if (step == 0) FAILS(emd_stream_synchronize(stream, EMD_POLL), CAPTURE_UNSUPPORTED, "capturing stream");
     if (step == 1) FAILS(emd_device_synchronize(r.device, EMD_POLL), CAPTURE_UNSUPPORTED, "wait for the device");
     if (step == 2) FAILS(fill_bytes(r.stream, byte, 1, 0), CAPTURE_IMPLICIT, "default stream");

@@ -313,6 +313,56 @@ TEST(nested_branches_share_the_hidden_streams) {
   close_rig(r);
 }
 
+TEST(launches_share_memory_unless_they_may_overlap) {
+  const rig r = open_rig("generic");
+  const emd_stream second = new_stream(r);
+  emd_executable executables[3];
+  for (int i = 0; i < 3; i++) {
+    const emd_graph graph = new_graph();
+    emd_node last = 0;
+    const emd_addr scratch = add_alloc(graph, &last, r, 64 * MIB);
+    OK(emd_graph_add_free(graph, &last, 1, scratch, &last));
+    executables[i] = instantiate(graph);
+    OK(emd_graph_destroy(graph));
+  }
+  gate held;
+  hold(r.stream, &held);
+  for (int i = 0; i < 3; i++) {
+    OK(emd_executable_launch(executables[i], i < 2 ? r.stream : second));
+    assert_int_equal(reserved_bytes(r), (i < 2 ? 64 : 128) * MIB);
+    OK(emd_executable_destroy(executables[i]));
+  }
+  OK(emd_stream_synchronize(second, EMD_FOREVER));
+  OK(emd_graph_memory_trim(r.device));
+  assert_int_equal(reserved_bytes(r), 64 * MIB);
+  let_go(&held);
+  OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
+  OK(emd_graph_memory_trim(r.device));
+  assert_int_equal(reserved_bytes(r), 0);
+  close_rig(r);
+}
+
+TEST(an_executable_keeps_where_its_memory_is) {
+  const rig r = open_rig("generic");
+  const emd_graph graph = new_graph();
+  const emd_addr bytes = allocate(r, 4);
+  emd_addr pinned;
+  OK(emd_alloc_pinned(r.device, 1, &pinned));
+  const emd_node fill = add_fill(graph, 0, r, bytes, 1);
+  const emd_executable executable = instantiate(graph);
+  emd_node copy;
+  OK(emd_node_find_copy(executable, fill, &copy));
+  FAILS(fill_bytes(copy, pinned, 1, 0), INVALID_VALUE, "whose memory");
+  FAILS(emd_fill_box(copy, bytes, &(emd_box){.width = 2, .height = 2, .depth = 1}, "", 1), INVALID_VALUE, "shape");
+  OK(fill_bytes(fill, pinned, 1, 0));
+  emd_update_info info = {.struct_size = sizeof info};
+  FAILS(emd_executable_update(executable, graph, &info), GRAPH_MISMATCH, "whose memory");
+  assert_true(info.mismatch == EMD_MISMATCH_PARAMETERS && info.node == fill);
+  OK(emd_executable_destroy(executable));
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
 TEST(an_allocation_lives_until_something_frees_it) {
   const rig r = open_rig("generic"), peer = open_rig("generic"), stranger = open_rig("generic");
   const emd_graph producer = new_graph(), consumer = new_graph();
@@ -374,6 +424,8 @@ int main(void) {
       cmocka_unit_test(holes_merge_and_are_found_past_long_chains),
       cmocka_unit_test(random_allocations_overlap_only_what_is_freed_before_them),
       cmocka_unit_test(nested_branches_share_the_hidden_streams),
+      cmocka_unit_test(launches_share_memory_unless_they_may_overlap),
+      cmocka_unit_test(an_executable_keeps_where_its_memory_is),
       cmocka_unit_test(an_allocation_lives_until_something_frees_it),
       cmocka_unit_test(a_graph_outlives_its_device),
   };
