@@ -144,8 +144,8 @@ void emd__captured_record_clear(emd__captured_record *record) {
 }
 
 emd_status emd__captured_record_refuse(const emd__captured_record *record) {
-  if (record->capture->state == EMD_CAPTURE_NONE)
-    return emd__fail(EMD_ERROR_INVALID_VALUE, "the event's latest record is in a capture that has ended");
+  if (record->capture->state != EMD_CAPTURE_ACTIVE)
+    return emd__fail(EMD_ERROR_INVALID_VALUE, "the event's latest record is in a capture that has ended or is spoiled");
   return spoil(record->capture, EMD_ERROR_CAPTURED_EVENT, "the event's latest record is in a capture, and has no time");
 }
 
@@ -155,8 +155,7 @@ emd_status emd__capture_wait(emd__stream *stream, const emd__captured_record *re
   if (ours && has_ordinary_record)
     return spoil(ours, EMD_ERROR_CAPTURE_ISOLATION, "a capturing stream cannot wait for an event recorded outside it");
   if (!theirs) return EMD_OK;
-  if (theirs->state != EMD_CAPTURE_ACTIVE)
-    return emd__fail(EMD_ERROR_INVALID_VALUE, "the event's latest record is in a capture that has ended or is spoiled");
+  if (theirs->state != EMD_CAPTURE_ACTIVE) return emd__captured_record_refuse(record);
   if (ours && ours != theirs) {
     theirs->state = EMD_CAPTURE_INVALIDATED;
     return spoil(ours, EMD_ERROR_CAPTURE_MERGE, "the event belongs to another capture");
