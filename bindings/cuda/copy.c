@@ -2,6 +2,8 @@
 #include "copy.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "context.h"
 
@@ -28,14 +30,32 @@ static CUresult copy_on_host(emd_stream target, const emd__cu_transfer *transfer
   return CUDA_SUCCESS;
 }
 
-static bool is_host_side(CUmemorytype type, emd_addr address) {
-  return type == CU_MEMORYTYPE_HOST || (type == CU_MEMORYTYPE_UNIFIED && emd__cu_is_pageable(address));
+static bool is_mapped(emd_addr address, const emd_box *box, uint64_t row_pitch, uint64_t slice_pitch) {
+  uint64_t rows, slices, end;
+  if (__builtin_mul_overflow(box->height - 1, row_pitch, &rows) ||
+      __builtin_mul_overflow(box->depth - 1, slice_pitch, &slices) ||
+      __builtin_add_overflow(address, box->width, &end) || __builtin_add_overflow(end, rows, &end) ||
+      __builtin_add_overflow(end, slices, &end))
+    return false;
+  const emd_addr page = address - address % (emd_addr)getpagesize();
+  return msync((void *)page, end - page, MS_ASYNC) == 0;
+}
+
+/* A unified address that is not emdev's may be a host pointer, or a device pointer gone wrong. */
+static CUresult find_side(CUmemorytype type, emd_addr address, const emd_box *box, uint64_t row_pitch,
+                          uint64_t slice_pitch, bool *out_is_host) {
+  *out_is_host = type == CU_MEMORYTYPE_HOST || (type == CU_MEMORYTYPE_UNIFIED && emd__cu_is_pageable(address));
+  if (!*out_is_host || type == CU_MEMORYTYPE_HOST || is_empty(box) || is_mapped(address, box, row_pitch, slice_pitch))
+    return CUDA_SUCCESS;
+  return emd__cu_invalid("the range at 0x%" PRIx64 " is neither device memory nor the host's", address);
 }
 
 CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *transfer) {
   const emd_addr dst = transfer->dst, src = transfer->src;
   const emd_box *const box = &transfer->box;
-  bool to_host = is_host_side(transfer->dst_type, dst), from_host = is_host_side(transfer->src_type, src);
+  bool to_host, from_host;
+  EMD__CU_TRY(find_side(transfer->dst_type, dst, box, box->dst_row_pitch, box->dst_slice_pitch, &to_host));
+  EMD__CU_TRY(find_side(transfer->src_type, src, box, box->src_row_pitch, box->src_slice_pitch, &from_host));
   /* Pinned memory can stand on the device's side. */
   if (to_host && from_host) to_host = emd__cu_is_pageable(dst) && !is_empty(box);
   if (to_host && from_host) from_host = emd__cu_is_pageable(src);

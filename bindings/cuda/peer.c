@@ -1,5 +1,5 @@
-/* Peer access. The driver grants it from context to context and the core from device to device, so a device has it for
- * as long as any of its contexts does. */
+/* Peer access. The driver opens a context's memory to another context and the core to a whole device, so a device has
+ * access for as long as any of its contexts does. */
 #include "context.h"
 #include "device.h"
 
@@ -11,10 +11,6 @@ typedef struct grant {
 /* Under the lock, by the ordinals of the user and the owner. */
 static grant *grants[EMD_MAX_DEVICES][EMD_MAX_DEVICES];
 
-static emd_status tell_core(CUdevice user, CUdevice owner, bool is_enabled) {
-  return emd_peer_access_set(emd__cu_device_at(user)->core, emd__cu_device_at(owner)->core, is_enabled);
-}
-
 /* Where the grant is linked, or the end of its list. */
 static grant **place_of(const emd__cu_context *user, const emd__cu_context *owner) {
   grant **place = &grants[user->ordinal][owner->ordinal];
@@ -24,11 +20,12 @@ static grant **place_of(const emd__cu_context *user, const emd__cu_context *owne
 }
 
 static void revoke(grant **place) {
-  grant *const revoked = *place;
-  const CUdevice user = revoked->user.ordinal, owner = revoked->owner.ordinal;
-  *place = revoked->next;
-  free(revoked);
-  if (!grants[user][owner]) tell_core(user, owner, false);
+  const grant revoked = **place;
+  free(*place);
+  *place = revoked.next;
+  const grant *other = grants[revoked.user.ordinal][revoked.owner.ordinal];
+  while (other && other->owner.handle != revoked.owner.handle) other = other->next;
+  if (!other) emd_peer_access_set(revoked.user.core, revoked.owner.core, false);
 }
 
 static CUresult enable(CUcontext peer) {
@@ -41,7 +38,7 @@ static CUresult enable(CUcontext peer) {
   *place = malloc(sizeof **place);
   if (!*place) return emd__cu_fail(CUDA_ERROR_OUT_OF_MEMORY, "the host refused memory for a grant");
   **place = (grant){user, owner, NULL};
-  const CUresult result = emd__cu_result(tell_core(user.ordinal, owner.ordinal, true));
+  const CUresult result = emd__cu_result(emd_peer_access_set(user.core, owner.core, true));
   if (result != CUDA_SUCCESS) revoke(place);
   return result;
 }
