@@ -16,6 +16,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 LIBRARIES = ROOT / "build/lib"
 COMPILERS = {"c": ["gcc", "-std=gnu11"], "cpp": ["g++", "-std=c++17"]}
 FLAGS = ["-Wall", "-Werror", f"-I{ROOT / 'include'}", f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES}", "-rdynamic"]
+DRIVER = [f"-L{LIBRARIES}/emdev", f"-Wl,-rpath,{LIBRARIES}/emdev", "-lcuda"]
 
 
 def blocks_of(page):
@@ -35,7 +36,7 @@ def run_block(language, text):
     elif kernel:
         run(*COMPILERS[language], *FLAGS, "-shared", "-fPIC", source, "-o", source.with_suffix(".so"))
     else:
-        run(*COMPILERS[language], *FLAGS, source, "-lemdev", "-o", "example")
+        run(*COMPILERS[language], *FLAGS, source, "-lemdev", *DRIVER, "-o", "example")
         run("./example")
 
 
