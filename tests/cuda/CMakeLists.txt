@@ -1,0 +1,20 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(cuda_test_kernels MODULE kernels.c)
+target_link_libraries(cuda_test_kernels PRIVATE emdev)
+set_target_properties(cuda_test_kernels PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# One program per test_*.c, built as a user's would be.
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM stem)
+  string(REPLACE test_ test_cuda_ name ${stem})
+  add_executable(${name} ${source})
+  add_dependencies(${name} cuda_test_kernels)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include/emdev)
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE KERNELS="$<TARGET_FILE:cuda_test_kernels>")
+  target_link_libraries(${name} PRIVATE emdev_cuda emdev PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endforeach()
