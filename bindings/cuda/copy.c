@@ -41,10 +41,14 @@ static bool is_mapped(emd_addr address, const emd_box *box, uint64_t row_pitch, 
   return msync((void *)page, end - page, MS_ASYNC) == 0;
 }
 
+static bool is_host_side(CUmemorytype type, emd_addr address) {
+  return type == CU_MEMORYTYPE_HOST || (type == CU_MEMORYTYPE_UNIFIED && emd__cu_is_pageable(address));
+}
+
 /* A unified address that is not emdev's may be a host pointer, or a device pointer gone wrong. */
 static CUresult find_side(CUmemorytype type, emd_addr address, const emd_box *box, uint64_t row_pitch,
                           uint64_t slice_pitch, bool *out_is_host) {
-  *out_is_host = type == CU_MEMORYTYPE_HOST || (type == CU_MEMORYTYPE_UNIFIED && emd__cu_is_pageable(address));
+  *out_is_host = is_host_side(type, address);
   if (!*out_is_host || type == CU_MEMORYTYPE_HOST || is_empty(box) || is_mapped(address, box, row_pitch, slice_pitch))
     return CUDA_SUCCESS;
   return emd__cu_invalid("the range at 0x%" PRIx64 " is neither device memory nor the host's", address);
