@@ -49,7 +49,7 @@ def observe(names, library, jobs, recordings=None):
 
     for name in names:
         file = tempfile.TemporaryFile("w+")  # noqa: SIM115
-        arguments = (name, library, file, recordings[name] if recordings else ())
+        arguments = (name, library, file, recordings and recordings[name])
         process = multiprocessing.get_context("fork").Process(target=play, args=arguments)
         process.start()
         running[process.sentinel] = process, name, file
@@ -57,6 +57,10 @@ def observe(names, library, jobs, recordings=None):
             yield collect()
     while running:
         yield collect()
+
+
+def is_cut_short(log):
+    return log[-1].startswith(("stopped", "process ended"))
 
 
 def first_difference(one, other):
@@ -68,6 +72,10 @@ def first_difference(one, other):
 def load(path):
     text = gzip.decompress(path.read_bytes()).decode() if path.suffix == ".gz" else path.read_text()
     return {name: lines for name, *lines in (block.splitlines() for block in ("\n" + text).split("\n## ")[1:])}
+
+
+def recorded_names():
+    return {name for path in RECORDINGS.glob("*.log.gz") for name in load(path)}
 
 
 def save(logs, folder):

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from cases import CASES
-from player import RECORDINGS, first_difference, load, observe, save
+from player import RECORDINGS, first_difference, is_cut_short, observe, recorded_names, save
 from walks import WALKS
 
 
@@ -26,7 +26,7 @@ def parse_arguments():
 
 
 def select(args):
-    done = set() if args.again else {name for path in RECORDINGS.glob("*.log.gz") for name in load(path)}
+    done = set() if args.again else recorded_names()
     names = [*CASES, *(f"{kind}-{seed}" for seed in range(*args.seeds) for kind in WALKS)]
     return [name for name in names if name not in done and any(fnmatch(name, glob) for glob in args.only)]
 
@@ -45,7 +45,7 @@ def observe_twice(names, library, jobs, deadline):
 def flaw(first, second):
     if first != second:
         return "line {} was `{}`, then `{}`".format(*first_difference(first, second))
-    return first[-1] if first[-1].startswith(("stopped", "process ended")) else None
+    return first[-1] if is_cut_short(first) else None
 
 
 def main():

@@ -9,7 +9,9 @@ import tomllib
 from fnmatch import fnmatch
 from pathlib import Path
 
-from player import RECORDINGS, first_difference, is_walk, load, observe
+from cases import CASES
+from player import RECORDINGS, first_difference, is_cut_short, is_walk, load, observe, recorded_names
+from walks import WALKS
 
 EXCEPTIONS = tomllib.loads((Path(__file__).parent / "differences.toml").read_text())
 
@@ -20,9 +22,10 @@ def parse_arguments():
     parser.add_argument("recordings", nargs="*", type=Path, default=sorted(RECORDINGS.glob("*.log.gz")))
     parser.add_argument("--only", default="*", metavar="GLOB", help="cases to run, such as 'vmm*'")
     parser.add_argument("--kind", choices=("directed", "walks"), help="run these alone")
+    parser.add_argument("--unrecorded", action="store_true", help="check that what has no recording runs to its end")
     parser.add_argument("--schedule", default="eager", help="emdev's schedule; others skip what depends on timing")
     parser.add_argument("--diff", action="store_true", help="show every differing line, of known differences too")
-    parser.add_argument("--jobs", type=int, default=4)
+    parser.add_argument("--jobs", type=int, default=8)
     return parser.parse_args()
 
 
@@ -39,10 +42,7 @@ def show(name, want, got, whole):
         print("{}, line {}\n  hardware: {}\n  library:  {}".format(name, *first_difference(want, got)))
 
 
-def main():
-    args = parse_arguments()
-    os.environ.update(EMDEV_DEVICES="h100", EMDEV_SCHEDULE=args.schedule)
-    os.environ.pop("CUDA_VISIBLE_DEVICES", None)
+def compare(args):
     expected = {name: log for path in args.recordings for name, log in load(path).items() if is_selected(name, args)}
     passed = failed = known = 0
     for name, got in observe(expected, args.library, args.jobs, expected):
@@ -56,6 +56,24 @@ def main():
         failed += matches == listed
     print(f"{passed} passed, {failed} failed, {known} known to differ")
     return 1 if failed or not expected else 0
+
+
+def run_unrecorded(args):
+    recorded = recorded_names()
+    names = [*CASES, *(f"{kind}-{seed}" for kind in WALKS for seed in range(1000, 1010))]
+    blank = {name: () for name in names if name not in recorded and is_selected(name, args)}
+    broken = {name: log for name, log in observe(blank, args.library, args.jobs, blank) if is_cut_short(log)}
+    for name, log in broken.items():
+        print(name, *log[-3:], sep="\n  ")
+    print(f"{len(blank) - len(broken)} ran to their end, {len(broken)} did not")
+    return 1 if broken or not blank else 0
+
+
+def main():
+    args = parse_arguments()
+    os.environ.update(EMDEV_DEVICES="h100", EMDEV_SCHEDULE=args.schedule)
+    os.environ.pop("CUDA_VISIBLE_DEVICES", None)
+    return run_unrecorded(args) if args.unrecorded else compare(args)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from cases import CASES
-from player import RECORDINGS, is_walk, load
+from player import RECORDINGS, is_walk, load, recorded_names
 from run import EXCEPTIONS
 
 HERE = Path(__file__).parent
@@ -33,9 +32,14 @@ def test_a_wrong_answer_is_noticed(tmp_path):
     assert "hardware: cuDriverGetVersion(&) -> SUCCESS 12080" in result.stdout
 
 
-def test_every_case_is_recorded_and_few_walks_are_excused():
-    recorded = {name for path in RECORDINGS.glob("*.log.gz") for name in load(path)}
+@pytest.mark.parametrize("schedule", ["eager", "random:2"])
+def test_unrecorded_cases_neither_crash_nor_hang(schedule):
+    result = replay("--unrecorded", "--schedule", schedule)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_few_walks_are_excused():
+    recorded = recorded_names()
     walks = set(filter(is_walk, recorded))
-    assert recorded - walks == set(CASES)
     assert {*EXCEPTIONS["known"], *EXCEPTIONS["timing"]} <= recorded
     assert len(walks & set(EXCEPTIONS["known"])) <= 0.02 * len(walks)

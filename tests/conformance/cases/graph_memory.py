@@ -1,5 +1,8 @@
 """Allocation and free nodes."""
 
+import ctypes as C
+import random
+
 from driver import (
     DEVICE,
     HOST,
@@ -8,6 +11,7 @@ from driver import (
     KNOWN,
     PINNED,
     POSIX_FD,
+    SIZE,
     Access,
     AllocNode,
     AllocNodeV2,
@@ -21,7 +25,8 @@ from driver import (
     u64,
 )
 
-from cases import case
+from cases import CASES, case
+from cases.graph_steps import allocating, memory, run_once
 
 
 @case
@@ -236,3 +241,227 @@ def solo_graph_out_of_memory(d):
         if run:
             d.cuGraphLaunch(run, None)
     d.cuCtxSynchronize()
+
+
+@case
+def graph_memory_rounding(d):
+    s = d.stream()
+    shapes = [
+        (1,),
+        (2 * MiB,),
+        (32 * MiB,),
+        (32 * MiB + 1,),
+        (1, 1, 1),
+        (20 * MiB,) * 3,
+        (MiB,) * 33,
+        (4096,) * 40,
+        (17 * MiB, 15 * MiB),
+        (8 * MiB, 40 * MiB, 100 * MiB),
+        (100 * MiB, 40 * MiB, 8 * MiB),
+    ]
+    d.quiet = True
+    for sizes in shapes:
+        for chained in (False, True):
+            d.note("sizes, chained", (sizes[:3], len(sizes), chained))
+            run_once(d, allocating(d, *sizes, chained=chained)[0], s)
+            memory(d)
+            d.cuDeviceGraphMemTrim(0)
+
+
+@case
+def graph_memory_unfreed(d):
+    s = d.stream()
+    (first, (p,), _), (second, (q,), _) = (allocating(d, 40 * MiB, freed=False) for _ in range(2))
+    scratch = allocating(d, 8 * MiB)[0]
+    steps = (
+        lambda: d.cuGraphLaunch(first, s),
+        lambda: d.cuGraphLaunch(second, s),
+        lambda: d.cuDeviceGraphMemTrim(0),
+        lambda: d.cuGraphLaunch(scratch, s),
+        lambda: d.cuMemFreeAsync(p, s),
+        lambda: d.cuDeviceGraphMemTrim(0),
+        lambda: d.cuMemFree_v2(q),
+        lambda: d.cuGraphLaunch(first, s),
+        lambda: d.cuGraphLaunch(scratch, s),
+        lambda: d.cuDeviceGraphMemTrim(0),
+        lambda: d.cuGraphExecDestroy(first),
+        lambda: d.cuMemFree_v2(p),
+        lambda: d.cuDeviceGraphMemTrim(0),
+    )
+    for step in steps:
+        step()
+        d.cuStreamSynchronize(s)
+        memory(d)
+
+
+@case
+def graph_memory_partly_freed(d):
+    s = d.stream()
+    for kept_first in (True, False):
+        g = d.graph()
+        made = [d.alloc_node(g, size) for size in ((4096, 100 * MiB) if kept_first else (100 * MiB, 4096))]
+        kept, (node, p) = made if kept_first else made[::-1]
+        d.free_node(g, p, [node])
+        run_once(d, d.instantiate(g), s)
+        memory(d)
+        run_once(d, allocating(d, 64 * MiB)[0], s)
+        memory(d)
+        d.cuDeviceGraphMemTrim(0)
+        memory(d)
+        d.cuMemFree_v2(kept[1])
+        memory(d)
+        d.cuDeviceGraphMemTrim(0)
+        memory(d)
+
+
+@case
+def graph_memory_on_two_streams(d):
+    a, b = d.stream(), d.stream()
+    first, second, third = (allocating(d, 64 * MiB)[0] for _ in range(3))
+    for run, s in ((first, a), (second, b), (third, a), (first, b), (second, a), (third, d.stream())):
+        run_once(d, run, s)
+        memory(d)
+    d.cuDeviceGraphMemTrim(0)
+    memory(d)
+
+
+@case
+def graph_memory_while_running(d):
+    a, b = d.stream(), d.stream()
+    first, second, third = (allocating(d, 64 * MiB)[0] for _ in range(3))
+    gate = d.hold(a)
+    for run, s in ((first, a), (second, a), (third, b)):
+        d.cuGraphLaunch(run, s)
+        memory(d)
+    d.cuStreamSynchronize(b)
+    d.cuDeviceGraphMemTrim(0)
+    memory(d)
+    gate.set()
+    d.cuCtxSynchronize()
+    memory(d)
+    d.cuDeviceGraphMemTrim(0)
+    memory(d)
+
+
+@case
+def graph_memory_after_destroy(d):
+    s = d.stream()
+    run, _, g = allocating(d, 64 * MiB)
+    run_once(d, run, s)
+    d.cuGraphExecDestroy(run)
+    memory(d)
+    d.cuGraphDestroy(g)
+    memory(d)
+    d.cuCtxSynchronize()
+    memory(d)
+    run_once(d, allocating(d, 8 * MiB)[0], s)
+    memory(d)
+    for attribute in (1, 3):
+        d.cuDeviceSetGraphMemAttribute(0, attribute, u64(0))
+        memory(d)
+    run_once(d, allocating(d, 8 * MiB)[0], s)
+    memory(d)
+    d.cuDeviceGraphMemTrim(0)
+    memory(d)
+    d.cuDeviceGraphMemTrim(3)
+    d.cuDeviceGetGraphMemAttribute(3, 0, SIZE)
+    d.cuDeviceGetGraphMemAttribute(0, 4, SIZE)
+    d.cuDeviceGetGraphMemAttribute(0, 0, None)
+    d.cuDeviceSetGraphMemAttribute(0, 1, None)
+    d.cuDeviceSetGraphMemAttribute(3, 1, u64(0))
+
+
+@case
+def graph_memory_upload_and_auto_free(d):
+    s = d.stream()
+    run, (p,), _ = allocating(d, 40 * MiB, freed=False, flags=1)
+    other = allocating(d, 40 * MiB, freed=False)[0]
+    for function, subject in (
+        ("cuGraphUpload", run),
+        ("cuGraphUpload", other),
+        ("cuMemFreeAsync", p),
+        ("cuGraphLaunch", run),
+        ("cuGraphLaunch", run),
+        ("cuGraphUpload", run),
+        ("cuGraphLaunch", other),
+        ("cuGraphUpload", other),
+        ("cuGraphLaunch", run),
+    ):
+        d.call(function, (subject, s))
+        d.cuStreamSynchronize(s)
+        memory(d)
+
+
+@case
+def solo_graph_memory_is_device_memory(d):
+    def free():
+        value = u64()
+        d.lib.cuMemGetInfo_v2(C.byref(value), C.byref(u64()))
+        return value.value
+
+    s = d.stream()
+    run_once(d, allocating(d, 1)[0], s)
+    d.cuDeviceGraphMemTrim(0)
+    start = free()
+    run = allocating(d, 100 * MiB)[0]
+    d.note("in use", start - free())
+    run_once(d, run, s)
+    d.note("in use", start - free())
+    d.cuDeviceGraphMemTrim(0)
+    d.note("in use", start - free())
+    run_once(d, allocating(d, 50 * GiB)[0], s)
+    d.alloc(50 * GiB)
+    memory(d)
+
+
+@case
+def graph_auto_free_rules(d):
+    s, producer, consumer = d.stream(), d.graph(), d.graph()
+    (_, p), (_, q) = d.alloc_node(producer, 4096), d.alloc_node(producer, 4096)
+    d.free_node(consumer, p)
+    plain, consume = d.instantiate(producer), d.instantiate(consumer, 1)
+    for run in (plain, consume, plain, consume):
+        d.cuGraphLaunch(run, s)
+    d.cuGraphExecDestroy(plain)
+    again = d.instantiate(producer)
+    d.cuGraphLaunch(again, s)
+    d.cuGraphExecDestroy(again)
+    d.cuGraphLaunch(d.instantiate(producer, 1), s)
+    d.cuMemFreeAsync(q, s)
+    d.cuMemFreeAsync(p, s)
+    d.cuStreamSynchronize(s)
+    d.instantiate(consumer)
+    d.cuGraphClone(new("graph"), consumer)
+
+
+def statistics(seed):
+    def play(d):
+        rng, runs, live = random.Random(seed), [], []
+        streams = [d.stream() for _ in range(1 + seed % 2)]
+        for _ in range(4):
+            g, after, kept = d.graph(), [], []
+            for _ in range(rng.choice((1, 1, 2, 3))):
+                node, p = d.alloc_node(g, rng.choice((4096, 3 * MiB, 20 * MiB, 40 * MiB, 64 * MiB)), after)
+                if rng.random() < 0.7:
+                    node = d.free_node(g, p, [node])
+                else:
+                    kept.append(p)
+                after = [node] if rng.random() < 0.5 else []
+            runs.append((d.instantiate(g, 1), kept))
+        for _ in range(20):
+            step, s = rng.choice(["launch", "launch", "launch", "free", "trim"]), rng.choice(streams)
+            if step == "launch":
+                run, kept = rng.choice(runs)
+                d.cuGraphLaunch(run, s)
+                live += [p for p in kept if p not in live]
+            elif step == "free" and live:
+                d.cuMemFreeAsync(live.pop(rng.randrange(len(live))), s)
+            else:
+                d.cuDeviceGraphMemTrim(0)
+            d.cuStreamSynchronize(s)
+            memory(d)
+
+    return play
+
+
+CASES.update({f"graph_memory_random_{seed}": statistics(seed) for seed in range(8)})

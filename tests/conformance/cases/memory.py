@@ -2,7 +2,7 @@
 
 import ctypes as C
 
-from driver import DEVICE, INT, NONZERO, SIZE, G, GiB, KiB, MiB, inside, new, u64
+from driver import DEVICE, INT, KNOWN, NONZERO, SIZE, G, GiB, KiB, MiB, inside, new, u64
 
 from cases import case
 
@@ -104,3 +104,35 @@ def advice_on_device_memory(d):
     d.cuMemAdvise(p, G, 1, 0)
     d.cuMemRangeGetAttribute(INT, 4, 1, p, G)
     d.cuMemPrefetchAsync_v2(p, G, location, 0, None)
+
+
+@case
+def pinned_and_pitched_arguments(d):
+    d.cuMemHostAlloc(new("host"), 0, 0)
+    d.cuMemHostAlloc(None, 16, 0)
+    d.cuMemAllocHost_v2(None, 16)
+    d.pinned((1 << 64) - 1)
+    p = d.pinned(100)
+    d.note("address % 512", int(p) % 512)
+    d.cuMemHostGetFlags(INT, p)
+    d.cuMemHostGetFlags(INT, p + 100)
+    d.cuMemHostGetFlags(INT, None)
+    d.cuMemHostGetFlags(None, p)
+    d.cuMemHostGetDevicePointer_v2(KNOWN, d.alloc(64), 0)
+    d.cuMemHostGetDevicePointer_v2(None, p, 0)
+    for width, height in ((1 << 40, 1), (1 << 20, 1 << 20), (1 << 63, 4), ((1 << 64) - 1, 1)):
+        d.cuMemAllocPitch_v2(new("dev"), SIZE, width, height, 4)
+    d.cuMemAllocPitch_v2(None, SIZE, 16, 16, 4)
+    d.cuMemAllocPitch_v2(new("dev"), None, 16, 16, 4)
+
+
+@case
+def allocation_corners(d):
+    d.cuMemAllocHost_v2(None, 16)
+    d.cuMemHostAlloc(new("host"), 0, 0)
+    d.cuMemAllocHost_v2(new("host"), 1 << 50)
+    d.cuMemAllocPitch_v2(new("dev"), None, 16, 16, 4)
+    d.cuMemAllocPitch_v2(new("dev"), SIZE, 1 << 32, 1, 4)
+    d.cuMemAllocPitch_v2(new("dev"), SIZE, 1 << 20, 1 << 20, 4)
+    d.cuMemHostGetDevicePointer_v2(NONZERO, d.alloc(64), 0)
+    d.cuMemHostGetFlags(None, d.cuMemAllocHost_v2(new("host"), 16))

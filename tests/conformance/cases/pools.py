@@ -1,8 +1,30 @@
 """Stream-ordered pools."""
 
-from driver import DEVICE, HOST, HOST_NUMA, INT, KNOWN, POSIX_FD, Access, GiB, Location, MiB, i32, new, u64
+import ctypes as C
+
+from driver import (
+    DEVICE,
+    HOST,
+    HOST_NUMA,
+    INT,
+    KNOWN,
+    PINNED,
+    POSIX_FD,
+    SIZE,
+    Access,
+    Array,
+    GiB,
+    Location,
+    MiB,
+    i32,
+    inside,
+    new,
+    struct,
+    u64,
+)
 
 from cases import case
+from cases.pool_reuse import FOLLOW_EVENTS, THRESHOLD, Watched
 
 
 @case
@@ -144,3 +166,220 @@ def pool_outlives_destroy(d):
     d.cuStreamSynchronize(s)
     d.checksum(p, 4096)
     d.cuMemFreeAsync(p, s)
+
+
+Usage = struct("allocType:i handleTypes:i locationType:i locationId:i win32 maxSize usage:i rest:i tail:48")
+
+
+@case
+def pool_attribute_arguments(d):
+    s, w = d.stream(), Watched(d)
+    for value in (2, -1, 0):
+        d.cuMemPoolSetAttribute(w.pool, FOLLOW_EVENTS, i32(value))
+        d.cuMemPoolGetAttribute(w.pool, FOLLOW_EVENTS, INT)
+    d.cuMemPoolSetAttribute(w.pool, 99, u64(0))
+    d.cuMemPoolSetAttribute(w.pool, THRESHOLD, None)
+    d.cuMemPoolGetAttribute(w.pool, THRESHOLD, None)
+    d.cuMemPoolGetAttribute(None, THRESHOLD, SIZE)
+    d.cuMemPoolTrimTo(None, 0)
+    w.take(1000, s)
+    d.cuMemFreeAsync(w.take(40 * MiB, s), s)
+    d.cuStreamSynchronize(s)
+    d.cuMemPoolSetAttribute(w.pool, 6, u64(0))
+    d.cuMemPoolSetAttribute(w.pool, 8, u64(0))
+    d.pool_memory(w.pool)
+    d.cuMemAllocFromPoolAsync(new("dev"), 0, w.pool, s)
+    d.cuMemAllocFromPoolAsync(new("dev"), 0, None, s)
+    for size in (-1, 1 << 63, 1 << 48):
+        d.cuMemAllocFromPoolAsync(new("dev"), size, w.pool, s)
+    d.pool_memory(w.pool)
+    for props in (
+        {"usage": 1},
+        {"usage": 2},
+        {"usage": 4},
+        {"rest": 1},
+        {"handleTypes": 4},
+        {"handleTypes": 8},
+        {"handleTypes": 9},
+        {"handleTypes": 16},
+        {"locationId": -1},
+        {"allocType": 3},
+        {"maxSize": 1 << 40},
+        {"maxSize": 1 << 60},
+        {"maxSize": (1 << 64) - 1},
+        {"locationType": HOST, "locationId": 77},
+        {"locationType": HOST_NUMA, "locationId": 77},
+        {"locationType": HOST_NUMA, "handleTypes": POSIX_FD},
+    ):
+        d.cuMemPoolCreate(new("pool"), Usage(**{"allocType": PINNED, "locationType": DEVICE, **props}))
+
+
+@case
+def pool_access_arguments(d):
+    for kind in (DEVICE, HOST, HOST_NUMA):
+        pool = d.pool(locationType=kind)
+        for where, index in ((0, 0), (DEVICE, 0), (DEVICE, 5), (HOST, 0), (HOST_NUMA, 0), (HOST_NUMA, 77), (4, 0)):
+            d.cuMemPoolGetAccess(INT, pool, Location(type=where, id=index))
+            for flags in (3, 1, 2, 0):
+                if d.cuMemPoolSetAccess(pool, Access(locationType=where, locationId=index, flags=flags), 1):
+                    d.cuMemPoolGetAccess(INT, pool, Location(type=where, id=index))
+    d.cuMemPoolSetAccess(pool, None, 0)
+    d.cuMemPoolSetAccess(pool, None, 1)
+    d.cuMemPoolSetAccess(pool, Access(locationType=DEVICE, flags=3), 0)
+    d.cuMemPoolSetAccess(pool, Array(i32, [DEVICE, 0, 3, DEVICE, 0, 3]), 2)
+    d.cuMemPoolGetAccess(INT, None, Location(type=DEVICE))
+    d.cuMemPoolGetAccess(None, pool, Location(type=DEVICE))
+
+
+@case
+def pool_current_by_location(d):
+    d.cuDeviceGetDefaultMemPool(new("pool"), 0)
+    for kind in (HOST, HOST_NUMA):
+        d.cuMemGetDefaultMemPool(new("pool"), Location(type=kind), PINNED)
+    places = ((0, 0), (DEVICE, 0), (DEVICE, 5), (HOST, 0), (HOST, 5), (HOST_NUMA, 0), (HOST_NUMA, 77), (4, 0))
+    for kind, index in places:
+        d.cuMemGetDefaultMemPool(KNOWN, Location(type=kind, id=index), PINNED)
+        d.cuMemGetMemPool(KNOWN, Location(type=kind, id=index), PINNED)
+    d.cuMemGetMemPool(KNOWN, Location(type=DEVICE), 0)
+    for kind in (DEVICE, HOST, HOST_NUMA):
+        pool = d.pool(locationType=kind)
+        d.cuDeviceSetMemPool(0, pool)
+        for where in (DEVICE, HOST, HOST_NUMA):
+            d.cuMemSetMemPool(Location(type=where), PINNED, pool)
+            d.cuMemGetMemPool(KNOWN, Location(type=where), PINNED)
+        d.cuMemPoolDestroy(pool)
+        default = d.cuMemGetMemPool(KNOWN, Location(type=kind), PINNED)
+        d.cuMemPoolGetAccess(INT, default, Location(type=DEVICE))
+        d.cuMemPoolDestroy(default)
+    d.cuDeviceSetMemPool(0, None)
+    d.cuDeviceSetMemPool(5, d.pool())
+    d.cuDeviceGetMemPool(KNOWN, 5)
+    d.cuDeviceGetMemPool(None, 0)
+    d.cuMemSetMemPool(Location(type=DEVICE), PINNED, None)
+
+
+def host_pool(d, kind):
+    s, w = d.stream(), Watched(d, locationType=kind)
+    p = w.take(1000, s)
+    other = w.take(3 * MiB, s)
+    d.cuStreamSynchronize(s)
+    C.memset(int(p), 5, 1000)
+    d.describe(p + 10, p, 1000)
+    d.cuMemHostGetFlags(INT, p)
+    d.cuMemHostGetDevicePointer_v2(inside(p, 1000), p, 0)
+    plain = d.alloc(1000)
+    assert d.cuMemPoolSetAccess(w.pool, Access(locationType=DEVICE, flags=3), 1)
+    d.cuMemcpyHtoD_v2(plain, p, 1000)
+    d.checksum(plain, 1000)
+    d.describe(p + 10, p, 1000)
+    d.cuMemsetD8Async(p, 9, 1000, s)
+    d.cuStreamSynchronize(s)
+    d.note("first byte", C.string_at(int(p), 1)[0])
+    d.cuMemFreeHost(p)
+    d.cuMemFree_v2(p)
+    d.cuMemFreeAsync(other, s)
+    d.cuStreamSynchronize(s)
+    d.pool_memory(w.pool)
+
+
+@case
+def pool_on_the_host(d):
+    host_pool(d, HOST)
+
+
+@case
+def pool_on_a_host_node(d):
+    host_pool(d, HOST_NUMA)
+
+
+@case
+def solo_pool_and_free_memory(d):
+    def free_memory():
+        d.quiet = True
+        free = d.cuMemGetInfo_v2(SIZE, SIZE)[0]
+        d.quiet = False
+        return free
+
+    s = d.stream()
+    before = free_memory()
+
+    def show():
+        d.note("MiB taken", (before - free_memory()) // MiB)
+
+    w = Watched(d, keep=True)
+    show()
+    p, q = w.take(1, s), w.take(100 * MiB, s)
+    show()
+    d.cuMemFreeAsync(q, s)
+    d.cuStreamSynchronize(s)
+    show()
+    d.cuMemPoolDestroy(w.pool)
+    show()
+    d.cuPointerGetAttribute(KNOWN, 17, p)
+    d.cuMemFreeAsync(p, s)
+    show()
+    d.cuStreamSynchronize(s)
+    show()
+
+
+@case
+def solo_pool_gives_way_when_memory_is_short(d):
+    for settle in (True, False):
+        s, w, other = d.stream(), Watched(d, keep=True), Watched(d)
+
+        def fill(s=s, w=w, settle=settle):
+            d.cuMemFreeAsync(w.take(50 * GiB, s), s)
+            if settle:
+                d.cuStreamSynchronize(s)
+
+        fill()
+        d.cuMemFree_v2(d.alloc(50 * GiB))
+        w.show()
+        fill()
+        p = other.take(50 * GiB, s)
+        w.show()
+        d.cuMemFreeAsync(p, s)
+        d.cuStreamSynchronize(s)
+        fill()
+        handle = d.physical(50 * GiB)
+        w.show()
+        if handle:
+            d.cuMemRelease(handle)
+        d.cuStreamSynchronize(s)
+        d.cuMemPoolDestroy(w.pool)
+
+
+@case
+def pool_limit_and_fragments(d):
+    s, w = d.stream(), Watched(d, keep=True, maxSize=128 * MiB)
+    blocks = [w.take(32 * MiB, s) for _ in range(4)]
+    d.cuMemFreeAsync(blocks[0], s)
+    d.cuMemFreeAsync(blocks[2], s)
+    d.cuStreamSynchronize(s)
+    w.take(64 * MiB, s)
+    w.show()
+    w = Watched(d, maxSize=64 * MiB)
+    w.take(65 * MiB, s)
+    w.take(64 * MiB, s)
+
+
+@case
+def raw_pool_without_a_context(d):
+    d.cuInit(0)
+    d.cuDeviceGetDefaultMemPool(new("pool"), 0)
+    pool = d.pool()
+    d.pool_memory(pool, (5,))
+    d.cuMemPoolTrimTo(pool, 0)
+    d.cuMemAllocAsync(new("dev"), 16, None)
+    d.cuMemAllocAsync(new("dev"), 0, None)
+    d.cuMemFreeAsync(0, None)
+    context = d.cuDevicePrimaryCtxRetain(new("ctx"), 0)
+    d.cuCtxSetCurrent(context)
+    s = d.stream()
+    p = d.cuMemAllocFromPoolAsync(new("dev"), 16, pool, s)
+    d.cuCtxSetCurrent(None)
+    d.cuMemFreeAsync(d.cuMemAllocAsync(new("dev"), 16, s), s)
+    d.cuDevicePrimaryCtxReset_v2(0)
+    d.cuCtxSetCurrent(d.cuDevicePrimaryCtxRetain(new("ctx"), 0))
+    d.pool_memory(pool)
+    d.cuMemFree_v2(p)
