@@ -38,6 +38,14 @@ CUresult emd__cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
   return CUDA_SUCCESS;
 }
 
+emd_status emd__cu_wait_within_call(emd_stream stream) {
+  emd_capture_mode mode;
+  emd_capture_exchange_mode(EMD_CAPTURE_RELAXED, &mode);
+  const emd_status status = emd_stream_synchronize(stream, EMD_FOREVER);
+  emd_capture_exchange_mode(mode, &mode);
+  return status;
+}
+
 /* ---- The state of a capture ------------------------------------------------------------------------------------ */
 
 /* The data of that many ordinary edges. The arrays are shared, and so last as long as the process. */

@@ -21,7 +21,7 @@ static CUresult copy_on_host(emd_stream target, const emd__cu_transfer *transfer
   emd_capture_info capture = {.struct_size = sizeof capture};
   if (emd_capture_get_info(target, &capture) != EMD_OK || capture.state != EMD_CAPTURE_NONE)
     return EMD__CU_UNSUPPORTED("a graph cannot copy from pageable memory to pageable memory; pin one side");
-  EMD__CU_TRY_CORE(emd_stream_synchronize(target, EMD_FOREVER));
+  EMD__CU_TRY_CORE(emd__cu_wait_within_call(target));
   const emd_box *const box = &transfer->box;
   for (uint64_t z = 0; z < box->depth; z++)
     for (uint64_t y = 0; y < box->height; y++)
@@ -110,8 +110,7 @@ static CUresult submit_sync(const emd__cu_stream *stream, const emd__cu_transfer
   EMD__CU_TRY(emd__cu_transfer_submit(stream->core, transfer));
   const bool waits = transfer->dst_type == CU_MEMORYTYPE_HOST || transfer->src_type == CU_MEMORYTYPE_HOST ||
                      emd__cu_makes_host_wait(transfer->dst) || emd__cu_makes_host_wait(transfer->src);
-  return waits ? emd__cu_waited(emd_stream_synchronize(stream->core, EMD_FOREVER), stream->context.handle)
-               : CUDA_SUCCESS;
+  return waits ? emd__cu_waited(emd__cu_wait_within_call(stream->core), stream->context.handle) : CUDA_SUCCESS;
 }
 
 CUresult emd__cu_transfer_sync(const emd__cu_transfer *transfer) {

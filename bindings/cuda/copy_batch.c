@@ -22,7 +22,7 @@ static CUresult submit(emd_stream target, emd_stream stream, const emd__cu_trans
   /* The core is always done with a pageable source on return. */
   if (is_rehearsal || order != CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL || emd__cu_is_pageable(transfer->src))
     return CUDA_SUCCESS;
-  return emd__cu_result(emd_stream_synchronize(stream, EMD_FOREVER));
+  return emd__cu_result(emd__cu_wait_within_call(stream));
 }
 
 /* ---- Lines ----------------------------------------------------------------------------------------------------- */

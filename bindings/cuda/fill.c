@@ -1,5 +1,5 @@
 /* cuMemset in all its forms. */
-#include "front.h"
+#include "context.h"
 
 CUresult emd__cu_fill(emd_stream target, const CUDA_MEMSET_NODE_PARAMS *fill) {
   const unsigned size = fill->elementSize;
@@ -17,13 +17,15 @@ CUresult emd__cu_fill(emd_stream target, const CUDA_MEMSET_NODE_PARAMS *fill) {
 
 static CUresult fill_async(CUstream handle, CUDA_MEMSET_NODE_PARAMS fill) {
   EMD__CU_STREAM(stream, handle);
-  return emd__cu_fill(stream.core, &fill);
+  return fill.width && fill.height ? emd__cu_fill(stream.core, &fill) : CUDA_SUCCESS;
 }
 
 /* Despite its name, a plain cuMemset does not wait for a fill of device memory. */
 static CUresult fill_on_default_stream(CUDA_MEMSET_NODE_PARAMS fill) {
   EMD__CU_TRY(fill_async(NULL, fill));
-  return fill.width && fill.height && emd__cu_makes_host_wait(fill.dst) ? emd__cuStreamSynchronize(NULL) : CUDA_SUCCESS;
+  if (!fill.width || !fill.height || !emd__cu_makes_host_wait(fill.dst)) return CUDA_SUCCESS;
+  EMD__CU_STREAM(stream, NULL);
+  return emd__cu_waited(emd__cu_wait_within_call(stream.core), stream.context.handle);
 }
 
 #define FILL(dst, pitch, value, width, height)                                                                         \

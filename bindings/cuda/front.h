@@ -192,6 +192,10 @@ bool emd__cu_makes_host_wait(emd_addr address);
 /* Waits for the work of a core context or device, as the driver does before it takes memory away. */
 CUresult emd__cu_wait_before_free(emd_device owner);
 
+/* A wait that is only part of a call, such as a copy, and that captures on other streams therefore allow (capture.c).
+ */
+emd_status emd__cu_wait_within_call(emd_stream stream);
+
 /* ---- Work (copy_box.c, fill.c, launch.c, memory_operation.c) --------------------------------------------------- */
 
 /* Each checks the driver's parameters and gives the work to `target`: a core stream, or a node in place of one. */

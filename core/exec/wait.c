@@ -127,12 +127,10 @@ static emd_status synchronize_streams(emd__device *device, bool takes_all, uint6
 static emd_status synchronize_stream(emd_stream handle, uint64_t timeout_ns) {
   EMD__FIND(emd__stream, stream, handle);
   if (stream->capture) return emd__capture_refuse(stream->capture, "wait for a capturing stream");
-  if (stream == stream->device->default_stream) {
-    EMD__TRY(emd__captures_permit_default_stream(stream->device));
-    if (stream->device->blocking_streams) return synchronize_streams(stream->device, false, timeout_ns);
-  } else {
-    EMD__TRY(emd__captures_permit("wait for another stream"));
-  }
+  const bool is_default = stream == stream->device->default_stream;
+  if (is_default) EMD__TRY(emd__captures_permit_default_stream(stream->device));
+  EMD__TRY(emd__captures_permit("wait for another stream"));
+  if (is_default && stream->device->blocking_streams) return synchronize_streams(stream->device, false, timeout_ns);
   if (stream->seen_by_host == stream->submitted) {
     if (timeout_ns != EMD_POLL) emd__pools_shrink();
     return EMD_OK;

@@ -195,6 +195,20 @@ def memory_operations_and_external_events_are_captured_as_nodes(d):
 
 
 @scenario
+def a_strict_capture_allows_copies_elsewhere_but_no_waits(d):
+    p, host = d.alloc(16), d.pinned(16)
+    d.cuStreamBeginCapture_v2(d.s, 0)
+    d.cuMemsetD8_v2(host, 1, 16)
+    d.cuMemcpyHtoD_v2(p, host, 16)
+    d.cuMemsetD8Async(p, 0, 0, d.s)
+    assert d.cuGraphGetNodes(d.cuStreamEndCapture(d.s, new("graph")), None, SIZE) == 0
+    for wait in (("cuStreamQuery", None), ("cuEventQuery", d.event()), ("cuStreamAddCallback", d.s, 1, None, 0)):
+        d.cuStreamBeginCapture_v2(d.s, 0)
+        assert d.error(*wait) == "STREAM_CAPTURE_UNSUPPORTED"
+        assert d.error("cuStreamEndCapture", d.s, KNOWN) == "STREAM_CAPTURE_INVALIDATED"
+
+
+@scenario
 def a_drawing_has_every_node_and_edge(d):
     parent, child, path = d.graph(), d.graph(), Path(os.fsdecode(d.kernels)).with_name("graph.dot")
     d.kernel_node(child, d.adding(d.add(), 0, 1))
