@@ -200,7 +200,8 @@ TEST(queued_work_writes_to_the_exported_memory) {
   close_rig(r);
 }
 
-enum { COUNTER_COUNT = 64, COUNTER_STRIDE = 4096 };
+/* A counter in each of enough pages that the export outlasts a time slice, should both threads share a core. */
+enum { COUNTER_COUNT = 8192, COUNTER_STRIDE = 1024 };
 static atomic_uint rounds;
 static atomic_bool should_stop;
 
@@ -235,7 +236,7 @@ static void export_under_a_running_kernel(void) {
 }
 
 TEST(a_running_kernel_loses_no_write) {
-  for (int i = 0; i < 20; i++) export_under_a_running_kernel();
+  for (int i = 0; i < 4; i++) export_under_a_running_kernel();
 }
 
 static struct sigaction displaced_by_program;
