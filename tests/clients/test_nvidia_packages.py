@@ -33,9 +33,9 @@ def test_the_redirected_calls_start_the_driver_themselves(run_python):
     source = """
         from cuda.bindings import driver, runtime
         print(runtime.cudaDeviceGetPCIBusId(13, 3)[0].name, runtime.cudaDeviceSynchronize()[0].name)
-        print(int(driver.cuCtxGetDevice()[1]))
+        print(int(driver.cuCtxGetDevice()[1]), runtime.cudaGetDeviceCount()[1])
     """
-    assert run_python(source).stdout.split() == ["cudaErrorInvalidDevice", "cudaSuccess", "0"]
+    assert run_python(source).stdout.split() == ["cudaErrorInvalidDevice", "cudaSuccess", "0", "3"]
 
 
 def test_nvml_sees_the_devices_that_the_driver_hides(run_python):

@@ -1,7 +1,7 @@
 """Python imports this as it starts under `emdev run`, which puts the folder on PYTHONPATH.
 
-cuda.core makes two calls through NVIDIA's runtime library, which starts only on a driver that has NVIDIA's private
-tables. When `cuda.bindings.runtime` is imported, those two are replaced by their twins in the driver API.
+cuda.core makes a few calls through NVIDIA's runtime library, which starts only on a driver that has NVIDIA's private
+tables. When `cuda.bindings.runtime` is imported, those are replaced by their twins in the driver API.
 
 Any interpreter may run this, with or without emdev installed, so it imports nothing that costs time.
 """
@@ -39,16 +39,14 @@ def _redirect(runtime: Any) -> None:
         result, context = driver.cuDevicePrimaryCtxRetain(0)
         return result or driver.cuCtxSetCurrent(context)[0]
 
-    def cudaDeviceSynchronize() -> tuple[Any]:
-        return (translated(enter_a_context() or driver.cuCtxSynchronize()[0]),)
-
-    def cudaDeviceGetPCIBusId(length: int, device: int) -> tuple[Any, bytes | None]:
+    def query(function: Any, *arguments: int) -> tuple[Any, Any]:
         (result,) = driver.cuInit(0)
-        result, bus_id = (result, None) if result else driver.cuDeviceGetPCIBusId(length, device)
-        return translated(result), bus_id
+        result, answer = (result, None) if result else function(*arguments)
+        return translated(result), answer
 
-    runtime.cudaDeviceSynchronize = cudaDeviceSynchronize
-    runtime.cudaDeviceGetPCIBusId = cudaDeviceGetPCIBusId
+    runtime.cudaDeviceSynchronize = lambda: (translated(enter_a_context() or driver.cuCtxSynchronize()[0]),)
+    runtime.cudaDeviceGetPCIBusId = lambda length, device: query(driver.cuDeviceGetPCIBusId, length, device)
+    runtime.cudaGetDeviceCount = lambda: query(driver.cuDeviceGetCount)
 
 
 class _RuntimeLoader:
