@@ -16,7 +16,7 @@ bool emd__cu_is_pageable(emd_addr address);
 CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *transfer);
 
 /* The Async calls. */
-CUresult emd__cu_transfer_async(CUstream stream, const emd__cu_transfer *transfer);
+CUresult emd__cu_transfer_async(CUstream handle, const emd__cu_transfer *transfer);
 
 /* The others, which use the default stream, and wait for it unless both sides are device memory. */
 CUresult emd__cu_transfer_sync(const emd__cu_transfer *transfer);
