@@ -102,7 +102,7 @@ CUresult emd__cu_visit_kernels(const char *path, emd__cu_kernel_visitor visit, v
   if (descriptor < 0) return emd__cu_fail(CUDA_ERROR_FILE_NOT_FOUND, "cannot open %.300s: %s", path, strerror(errno));
   struct stat status;
   const size_t bytes = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
-  char *const start = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  char *const start = bytes ? mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
   close(descriptor);
   if (start == MAP_FAILED) return fail_damaged();
   const CUresult result = visit_image((image){start, bytes}, visit, data);

@@ -9,4 +9,4 @@ typedef CUresult (*emd__cu_kernel_visitor)(const char *name, void *data);
 CUresult emd__cu_visit_kernels(const char *path, emd__cu_kernel_visitor visit, void *data);
 
 /* Says why an image in memory cannot be loaded. */
-CUresult emd__cu_refuse_image(const void *image);
+CUresult emd__cu_refuse_image(const void *start);

@@ -87,7 +87,7 @@ static bool is_reachable(emd_addr address, emd_device context) {
 static CUresult find_culprit(CUfunction handle, emd_device context, const arguments *given, culprit *out) {
   EMD__CU_FUNCTION(function, handle);
   out->kernel = function->info;
-  for (uint32_t i = 0; i < function->info.parameter_count; i++) {
+  for (uint32_t i = 0; given->start && i < function->info.parameter_count; i++) {
     if (!function->parameters[i].is_pointer) continue;
     emd_addr *const address =
         memcpy(&out->address, (const char *)given->start + function->parameters[i].offset, sizeof *address);

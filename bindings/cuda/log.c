@@ -118,8 +118,10 @@ static CUresult move_to_end(CUlogIterator *iterator) {
 static size_t join_lines(CUlogIterator *iterator, char *text, size_t capacity) {
   const CUlogIterator oldest = iterator && *iterator <= line_count ? *iterator : 0;
   CUlogIterator first = line_count;
-  for (size_t needed = 1; first > oldest && line_count - first < KEPT_LINES; first--)
-    if ((needed += strlen(lines[(first - 1) % KEPT_LINES]) + 1) > capacity) break;
+  for (size_t needed = 1; first > oldest && line_count - first < KEPT_LINES; first--) {
+    needed += strlen(lines[(first - 1) % KEPT_LINES]) + 1;
+    if (needed > capacity) break;
+  }
   char *end = stpcpy(text, "");
   for (; first != line_count; first++) end = stpcpy(stpcpy(end, lines[first % KEPT_LINES]), "\n");
   move_to_end(iterator);

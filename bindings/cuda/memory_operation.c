@@ -58,7 +58,9 @@ CUresult emd__cuStreamBatchMemOp_v2(CUstream handle, unsigned count, CUstreamBat
 #define ONE(member, kind, field)                                                                                       \
   emd__cuStreamBatchMemOp_v2(                                                                                          \
       stream, 1,                                                                                                       \
-      &(CUstreamBatchMemOpParams){.member = {CU_STREAM_MEM_OP_##kind, address, .field = value, .flags = flags}}, 0)
+      &(CUstreamBatchMemOpParams){                                                                                     \
+          .member = {.operation = CU_STREAM_MEM_OP_##kind, .address = address, .field = value, .flags = flags}},       \
+      0)
 
 CUresult emd__cuStreamWaitValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
   return ONE(waitValue, WAIT_VALUE_32, value);

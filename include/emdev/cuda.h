@@ -165,6 +165,8 @@
 extern "C" {
 #endif
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): macros write the definitions */
+
 /* ---- Numbers and handles ---------------------------------------------------------------------------------------- */
 
 typedef uint32_t cuuint32_t;
@@ -2065,6 +2067,8 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream hStream, CUstreamCaptureStatus *capt
 CUresult cuStreamUpdateCaptureDependencies(CUstream hStream, CUgraphNode *dependencies, size_t numDependencies,
                                            unsigned int flags);
 #endif
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 #ifdef __cplusplus
 }
