@@ -83,8 +83,7 @@ CUresult emd__cuGetProcAddress_v2(const char *name, void **out_function, int ver
   EMD__CU_REQUIRE(out_function);
   if (flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
     return emd__cu_invalid("the flags are %" PRIu64 ", not a choice of default stream", flags);
-  if (version / 1000 > CUDA_VERSION / 1000)
-    return emd__cu_invalid("version %d is of a later major release than the driver's %d", version, CUDA_VERSION);
+  if (version > CUDA_VERSION) return emd__cu_invalid("version %d is later than the driver's %d", version, CUDA_VERSION);
   const row *found;
   const CUdriverProcAddressQueryResult status = find(name, version, &found);
   const bool wants_twin = flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;

@@ -50,8 +50,9 @@ CUresult emd__cuStreamBatchMemOp_v2(CUstream handle, unsigned count, CUstreamBat
   EMD__CU_STREAM(stream, handle);
   EMD__CU_TRY(emd__cu_check_batch(count, operations, flags));
   if (emd__cu_is_capturing(stream.core))
-    return emd__cu_capture_node(stream.core, &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP,
-                                                                  .memOp = {stream.context.handle, count, operations}});
+    return emd__cu_capture_node(stream.core,
+                                &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_BATCH_MEM_OP,
+                                                     .memOp = {stream.context.handle, count, operations, flags}});
   return emd__cu_submit_batch(&stream, count, submit, operations, NULL);
 }
 

@@ -55,6 +55,11 @@ def test_the_look_up_gives_the_symbol_of_each_version():
         assert look_up(call.name, call.since - 1) != address(call.symbol), call
 
 
+def test_a_later_version_than_the_drivers_is_refused(run_python):
+    program = "print([cuda.cuGetProcAddress(b'cuInit', byref(c_void_p()), v, c_uint64(0)) for v in (13000, 13010)])"
+    assert run_python(program).stdout == "[0, 1]\n"
+
+
 def test_each_unsupported_call_says_why_once(run_python):
     refused = [call for call in CALLS if not call.is_supported]
     symbols = [symbol for call in refused for symbol in (call.symbol, call.symbol, call.twin) if symbol]

@@ -31,7 +31,7 @@ static CUDA_MEMCPY3D random_box(unsigned *seed) {
 
 static void copy_in_model(const CUDA_MEMCPY3D *copy, buffer *dst, const buffer *src) {
 #define ROW(side)                                                                                                      \
-  (side->model + ((copy->side##Z + z) * copy->side##Height + copy->side##Y + y) * copy->side##Pitch +                  \
+  ((side)->model + ((copy->side##Z + z) * copy->side##Height + copy->side##Y + y) * copy->side##Pitch +                \
    copy->side##XInBytes)
   for (size_t z = 0; z < copy->Depth; z++)
     for (size_t y = 0; y < copy->Height; y++) memcpy(ROW(dst), ROW(src), copy->WidthInBytes);
