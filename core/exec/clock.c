@@ -20,6 +20,8 @@ struct emd__clock {
 
 static size_t count_of(const emd__clock *clock) { return clock ? clock->count : 0; }
 
+size_t emd__clock_size(const emd__clock *clock) { return count_of(clock); }
+
 void emd__clock_release(emd__clock *clock) {
   if (!clock || --clock->references) return;
   for (size_t i = 0; i < clock->count; i++) emd__stream_release(clock->entries[i].stream);

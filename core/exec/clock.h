@@ -41,4 +41,7 @@ void emd__order_host_after(const emd__point *point);
 /* Whether it has anything that a wait for the device would not cover anyway. */
 bool emd__clock_leaves_device(const emd__clock *clock, const emd__device *device);
 
+/* How many streams it names. */
+size_t emd__clock_size(const emd__clock *clock);
+
 void emd__clock_release(emd__clock *clock);

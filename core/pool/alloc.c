@@ -10,9 +10,12 @@
 #include "pool/hooks.h"
 #include "pool/pool.h"
 
-/* An allocation cannot straddle two segments, so the first pools get long ones. More would use up the arenas. */
+/* An allocation cannot straddle two segments, so the first pools get long ones: together, an eighth of the arena at
+ * most. */
 #define LONG_SEGMENT (8 * EMD__GIB)
 enum { POOLS_WITH_LONG_SEGMENTS = 32 };
+
+enum { LONG_CLOCK = 32 };
 
 /* ---- Addresses ---- */
 
@@ -28,7 +31,8 @@ static uint64_t ample_bytes(const emd__pool *pool, uint64_t least) {
   uint64_t total = 0;
   for (const emd__segment *segment = pool->heap.segments; segment; segment = segment->next)
     total += emd__round_down(segment->stretch.addresses.bytes, EMD__CHUNK);
-  return emd__max(emd__max(least, total), has_few_pools() ? LONG_SEGMENT : 0);
+  const uint64_t share = emd__round_down(emd__stretch_room(pool->kind) / 8 / POOLS_WITH_LONG_SEGMENTS, EMD__CHUNK);
+  return emd__max(emd__max(least, total), has_few_pools() ? emd__min(share, LONG_SEGMENT) : 0);
 }
 
 static emd_status open_stretch(emd__pool *pool, uint64_t bytes, emd__stretch *stretch) {
@@ -146,6 +150,15 @@ static emd_status enqueue(emd__stream *stream, const emd__extent *first, uint64_
   return *out_op ? emd__op_enqueue(&(*out_op)->base) : EMD_ERROR_HOST_RESOURCES;
 }
 
+/* Memory that goes from stream to stream, with the host never waiting, would make each clock longer than the last. So
+ * where a reached free has a long clock, the host sees it, as by a query. This is that free, or an empty point. */
+static emd__point free_to_see(const emd__extent *extent, const emd__stream *stream) {
+  const emd__point *const freed = &extent->freed;
+  const bool is_long = freed->clock && emd__clock_size(freed->clock) >= LONG_CLOCK;
+  const bool must_see = is_long && freed->tick <= freed->stream->completed && !emd__point_precedes(freed, stream);
+  return must_see ? emd__point_retain(freed) : (emd__point){0};
+}
+
 static void occupy(emd__pool *pool, emd__extent *extent, uint64_t bytes, emd__pooled *pooled) {
   const emd__segment *const segment = extent->segment;
   pooled->extent = extent;
@@ -159,11 +172,8 @@ static void occupy(emd__pool *pool, emd__extent *extent, uint64_t bytes, emd__po
   emd__pooled_add(pool, pooled);
 }
 
-static emd_status allocate_into(emd__pooled *pooled, emd__pool *pool, emd__stream *stream, uint64_t bytes) {
+static emd_status allocate_at(place chosen, emd__pooled *pooled, emd__pool *pool, emd__stream *stream, uint64_t bytes) {
   const uint64_t rounded = emd__round_up(bytes, EMD__ALLOCATION_ALIGNMENT);
-  EMD__TRY(emd__stream_take_turns(stream));
-  place chosen;
-  EMD__TRY(find_place(pool, stream, rounded, &chosen));
   ordered_alloc *op;
   const emd_status status = emd__heap_prepare() ? enqueue(stream, chosen.fit.first, rounded, &op)
                                                 : emd__fail_host("memory to record an allocation");
@@ -177,6 +187,17 @@ static emd_status allocate_into(emd__pooled *pooled, emd__pool *pool, emd__strea
   op->backing = &pooled->allocation.backing;
   op->backing->references++;
   return EMD_OK;
+}
+
+static emd_status allocate_into(emd__pooled *pooled, emd__pool *pool, emd__stream *stream, uint64_t bytes) {
+  EMD__TRY(emd__stream_take_turns(stream));
+  place chosen;
+  EMD__TRY(find_place(pool, stream, emd__round_up(bytes, EMD__ALLOCATION_ALIGNMENT), &chosen));
+  emd__point seen = free_to_see(chosen.fit.first, stream);
+  const emd_status status = allocate_at(chosen, pooled, pool, stream, bytes);
+  emd__order_host_after(&seen);
+  emd__point_release(&seen);
+  return status;
 }
 
 static emd_status capture(const emd__pool *pool, emd__stream *stream, uint64_t bytes, emd_addr *out_address) {

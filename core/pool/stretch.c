@@ -12,8 +12,13 @@ enum { WARM_COUNT = sizeof warm_chunks / sizeof *warm_chunks };
 
 static bool is_pinned(const emd__stretch *stretch) { return stretch->kind == EMD_MEMORY_PINNED; }
 
-static emd__arena *arena_of(const emd__stretch *stretch) {
-  return is_pinned(stretch) ? &emd__pinned_arena : &emd__device_arena;
+static emd__arena *arena_of(emd_memory_kind kind) {
+  return kind == EMD_MEMORY_PINNED ? &emd__pinned_arena : &emd__device_arena;
+}
+
+uint64_t emd__stretch_room(emd_memory_kind kind) {
+  const emd__arena *const arena = arena_of(kind);
+  return arena->start ? arena->end - arena->start : arena->wanted_bytes;
 }
 
 static unsigned char *map_pages(const emd__stretch *stretch) {
@@ -32,10 +37,10 @@ static unsigned char *map_pages(const emd__stretch *stretch) {
 
 emd_status emd__stretch_open(emd__stretch *stretch, uint64_t alignment) {
   emd__range *const taken = is_pinned(stretch) ? emd__pinned_pages : emd__regions;
-  EMD__TRY(emd__arena_set_aside(arena_of(stretch), taken, alignment, &stretch->addresses));
+  EMD__TRY(emd__arena_set_aside(arena_of(stretch->kind), taken, alignment, &stretch->addresses));
   stretch->host = map_pages(stretch);
   if (stretch->host) return EMD_OK;
-  emd__arena_give_back(arena_of(stretch), &stretch->addresses);
+  emd__arena_give_back(arena_of(stretch->kind), &stretch->addresses);
   return emd__fail_host("memory for a pool");
 }
 
@@ -67,7 +72,7 @@ void emd__stretch_close(emd__stretch *stretch) {
     emd__os_unmap(stretch->host, bytes);
   else if (!emd__os_replace(stretch->host, bytes))
     emd__os_discard(stretch->host, bytes);
-  emd__arena_give_back(arena_of(stretch), &stretch->addresses);
+  emd__arena_give_back(arena_of(stretch->kind), &stretch->addresses);
 }
 
 void emd__stretch_occupy(const emd__stretch *stretch, emd_addr start, uint64_t bytes, bool is_large) {

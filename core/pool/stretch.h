@@ -14,6 +14,9 @@ typedef struct emd__stretch {
   uint64_t file_offset;
 } emd__stretch;
 
+/* How many addresses there are for all memory of the kind. */
+uint64_t emd__stretch_room(emd_memory_kind kind);
+
 /* The caller has set all but the start and `host`. The size is in whole pages. */
 emd_status emd__stretch_open(emd__stretch *stretch, uint64_t alignment);
 void emd__stretch_close(emd__stretch *stretch);

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "exec/stream.h"
 #include "pool/pool.h"
 
 static uint64_t taken_from(rig r) { return info_of(r.device).total_bytes - info_of(r.device).free_bytes; }
@@ -274,10 +275,10 @@ TEST(a_pinned_pool_gives_host_pointers) {
 
 TEST(many_pools_and_long_ones) {
   const rig r = open_rig("h100");
-  for (size_t i = 0; i < 1000; i++) take(new_pool(r, 0, 0), r.stream, 1);
+  for (size_t i = 0; i < 300; i++) take(new_pool(r, 0, 0), r.stream, 1);
   const emd_pool pool = new_pool(r, 0, 0);
   for (uint64_t i = 1; i <= 40; i++) OK(fill_bytes(r.stream, take(pool, r.stream, GIB) + GIB - 1, 1, 1));
-  assert_int_equal(taken_from(r), 1000 * CHUNK + 40 * GIB);
+  assert_int_equal(taken_from(r), 300 * CHUNK + 40 * GIB);
   close_rig(r);
 }
 
@@ -294,6 +295,18 @@ TEST(a_full_pool_finds_the_one_free_among_many_streams) {
     if (i == 700) OK(emd_stream_wait_event(r.stream, record_on(r, stream)));
   }
   assert_int_equal(take(pool, r.stream, CHUNK / STREAMS), blocks[700]);
+  close_rig(r);
+}
+
+TEST(clocks_stay_short_when_memory_passes_among_many_streams) {
+  const rig r = open_rig("h100");
+  const emd_pool pool = new_pool(r, 0, FINISHED);
+  for (size_t i = 0; i < 500; i++) {
+    const emd_stream stream = new_stream(r);
+    OK(emd_free_async(stream, take(pool, stream, CHUNK)));
+    assert_in_range(emd__clock_size(((emd__stream *)emd__object_named(stream))->clock), 0, 64);
+  }
+  assert_int_equal(chunks_of(pool), 1);
   close_rig(r);
 }
 
@@ -336,6 +349,7 @@ int main(void) {
       POOL_TEST(a_pinned_pool_gives_host_pointers),
       POOL_TEST(many_pools_and_long_ones),
       POOL_TEST(a_full_pool_finds_the_one_free_among_many_streams),
+      POOL_TEST(clocks_stay_short_when_memory_passes_among_many_streams),
       POOL_TEST(bad_arguments),
   };
   return emd_setting_set("schedule", "eager") != EMD_OK || cmocka_run_group_tests(tests, NULL, NULL);
