@@ -674,7 +674,8 @@ EMD_API emd_status emd_graph_destroy(emd_graph graph);
 EMD_API emd_status emd_graph_add(emd_graph graph, const emd_node *after, uint64_t after_count, emd_device device,
                                  emd_node *out_node);
 
-/* A node that runs a clone of `child`, or with `moves`, the graph itself, which then belongs to the node. */
+/* A node that runs a clone of `child`, or with `moves`, the graph itself, which then belongs to the node
+ * and cannot be used apart from it. No child graph can gain allocation or free nodes. */
 EMD_API emd_status emd_graph_add_child(emd_graph graph, const emd_node *after, uint64_t after_count, emd_graph child,
                                        bool moves, emd_node *out_node);
 
@@ -760,8 +761,9 @@ typedef struct emd_update_info {
   emd_node node, predecessor; /* of `graph`, where they are to blame */
 } emd_update_info;
 
-/* Takes the work of each node from a graph of the same shape, pairing nodes in the order in which they were made.
- * `out_info` is also filled in for EMD_ERROR_GRAPH_MISMATCH. */
+/* Takes the work of each node from a graph of the same shape. Nodes with no successor are paired in the order in
+ * which they were made, and the predecessors of a pair in the order of their edges. `out_info` is also filled in for
+ * EMD_ERROR_GRAPH_MISMATCH. */
 EMD_API emd_status emd_executable_update(emd_executable executable, emd_graph graph, emd_update_info *out_info);
 
 /* The device's memory for allocation nodes. It is kept for later launches until it is trimmed. */

@@ -23,9 +23,16 @@ CUresult emd__cuGraphDestroy(CUgraph graph) {
   return EMD__CU_GRAPHS_LOCKED(emd__cu_graph_result(emd_graph_destroy((emd_graph)graph)));
 }
 
-CUresult emd__cuGraphDestroyNode(CUgraphNode node) {
-  return EMD__CU_GRAPHS_LOCKED(emd__cu_graph_result(emd_node_destroy((emd_node)node)));
+/* The core lets any graph lose an empty node that was just added. The driver does not, if it cannot lose edges. */
+static CUresult destroy_node(emd_node handle) {
+  emd__cu_node node;
+  EMD__CU_TRY(emd__cu_node_describe(handle, &node));
+  if (emd_graph_disconnect(node.info.graph, NULL, NULL, 0) == EMD_ERROR_NOT_SUPPORTED)
+    return emd__cu_fail(CUDA_ERROR_NOT_SUPPORTED, "the graph has allocation or free nodes, so it cannot lose nodes");
+  return emd__cu_graph_result(emd_node_destroy(handle));
 }
+
+CUresult emd__cuGraphDestroyNode(CUgraphNode node) { return EMD__CU_GRAPHS_LOCKED(destroy_node((emd_node)node)); }
 
 CUresult emd__cuGraphClone(CUgraph *out_clone, CUgraph graph) {
   return EMD__CU_GRAPHS_LOCKED(emd__cu_graph_result(emd_graph_clone((emd_graph)graph, (emd_graph *)out_clone)));
@@ -97,6 +104,7 @@ CUresult emd__cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *out_from, CUgraphNo
                                  size_t *count) {
   EMD__CU_REQUIRE(count);
   if (out_to || out_data) EMD__CU_REQUIRE(out_from);
+  if (out_from) EMD__CU_REQUIRE(out_to);
   const size_t capacity = out_from ? *count : 0;
   if (out_from && !capacity) return emd__cu_invalid("there is room for no edge");
   uint64_t total;

@@ -59,7 +59,8 @@ static CUresult set_event(const emd__cu_node *node, CUevent handle, bool records
 static CUresult set_child(const emd__cu_node *node, const CUDA_CHILD_GRAPH_NODE_PARAMS *params) {
   if (params->ownership != CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE)
     return emd__cu_invalid("a graph can be moved only into a new node");
-  return emd__cu_graph_result(emd_node_set_child(node->core, (emd_graph)params->graph));
+  const emd_status status = emd_node_set_child(node->core, (emd_graph)params->graph);
+  return status == EMD_ERROR_GRAPH_MISMATCH ? emd__cu_invalid("%s", emd_last_error()) : emd__cu_graph_result(status);
 }
 
 static CUresult set_work(const emd__cu_node *node, const CUgraphNodeParams *params) {

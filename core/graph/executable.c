@@ -25,6 +25,7 @@ static const emd__class snapshot_class = {"executable", close_snapshot};
 
 /* A graph's allocations can have only one executable to bring them to life. */
 static emd_status check_available(const emd__graph *graph, emd_executable allowed) {
+  EMD__TRY(emd__graph_check_unmoved(graph));
   if (graph->parent) EMD__TRY(emd__graph_check_plain(graph, "be launched apart from its parent"));
   const bool is_taken = graph->executable != allowed && emd__object_named(graph->executable);
   return is_taken ? emd__graph_check_plain(graph, "have two executables at once") : EMD_OK;

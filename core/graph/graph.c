@@ -101,8 +101,9 @@ emd_status emd__graph_check_plain(const emd__graph *graph, const char *action) {
   return emd__fail(EMD_ERROR_NOT_SUPPORTED, "the graph has allocation or free nodes, so it cannot %s", action);
 }
 
-void emd__graph_note_memory_node(emd__graph *graph) {
-  for (; graph; graph = graph->parent ? graph->parent->graph : NULL) graph->has_memory_nodes = true;
+emd_status emd__graph_check_unmoved(const emd__graph *graph) {
+  if (!graph->is_moved) return EMD_OK;
+  return emd__fail(EMD_ERROR_NOT_SUPPORTED, "the graph was moved into a child node, and cannot be used apart from it");
 }
 
 static emd_status create_graph(emd_graph *out_graph) {

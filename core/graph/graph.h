@@ -55,6 +55,7 @@ struct emd__graph {
   emd__link nodes;
   uint64_t node_count;
   emd__node *parent;
+  bool is_moved;             /* into its parent, rather than cloned */
   uint32_t height;           /* of the graphs nested in it */
   bool has_memory_nodes;     /* in it or nested in it */
   emd_executable executable; /* its latest */
@@ -102,7 +103,9 @@ void emd__node_destroy(emd__node *node);
 
 /* Fails if the graph allocates or frees. `action` completes "it cannot ...". */
 emd_status emd__graph_check_plain(const emd__graph *graph, const char *action);
-void emd__graph_note_memory_node(emd__graph *graph);
+
+/* Fails if the graph was moved into a child node. */
+emd_status emd__graph_check_unmoved(const emd__graph *graph);
 
 /* ---- edges.c ---- */
 

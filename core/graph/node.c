@@ -75,9 +75,11 @@ static void adopt(emd__node *node, emd__graph *child) {
   node->kind = EMD_NODE_CHILD;
   node->child = child;
   child->parent = node;
-  if (child->has_memory_nodes) emd__graph_note_memory_node(node->graph);
-  for (; child->parent; child = child->parent->graph)
-    child->parent->graph->height = (uint32_t)emd__max(child->parent->graph->height, child->height + 1);
+  for (; child->parent; child = child->parent->graph) {
+    emd__graph *const outer = child->parent->graph;
+    outer->height = (uint32_t)emd__max(outer->height, child->height + 1);
+    outer->has_memory_nodes |= child->has_memory_nodes;
+  }
 }
 
 static emd_status check_movable(const emd__graph *child) {
@@ -93,6 +95,7 @@ static emd_status add_child(emd_graph handle, const emd_node *after, uint64_t af
   EMD__FIND(emd__graph, given, child_handle);
   EMD__REQUIRE(out_node);
   EMD__TRY(check_nesting(graph, given, moves));
+  EMD__TRY(emd__graph_check_unmoved(given));
   EMD__TRY(moves ? check_movable(given) : emd__graph_check_plain(given, "be cloned"));
   emd__graph *child = given;
   if (!moves) EMD__TRY(emd__graph_clone(given, 0, &child));
@@ -103,6 +106,7 @@ static emd_status add_child(emd_graph handle, const emd_node *after, uint64_t af
     if (!moves) emd__graph_destroy(child);
     return status;
   }
+  child->is_moved = moves;
   adopt(node, child);
   *out_node = node->object.handle;
   return EMD_OK;

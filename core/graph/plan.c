@@ -44,7 +44,7 @@ static void assign_lanes(emd__graph *graph) {
   uint64_t tails[EMD__MAX_LANES] = {0}; /* one more than the place of each lane's last node */
   for (uint64_t place = 0; place < graph->node_count; place++) {
     emd__node *const node = graph->order[place];
-    node->lane = EMD__MAX_LANES;
+    node->lane = EMD__MAX_LANES; /* NOLINT(clang-analyzer-core.NullDereference): sorting filled `order` */
     EMD__EACH_INCOMING (edge, node)
       if (edge->from->lane < node->lane && graph->order[tails[edge->from->lane] - 1] == edge->from)
         node->lane = edge->from->lane;
@@ -59,7 +59,7 @@ static void assign_lanes(emd__graph *graph) {
 }
 
 static emd_status plan_graph(emd__plan *plan, emd__graph *graph) {
-  graph->order = malloc((graph->node_count + 1) * sizeof(emd__node *));
+  graph->order = calloc(graph->node_count + 1, sizeof(emd__node *));
   if (!graph->order) return emd__fail_host("memory for an executable");
   EMD__TRY(sort(graph));
   assign_lanes(graph);
@@ -134,8 +134,8 @@ static emd_status enqueue_branches(emd__plan *plan, emd__graph *graph, emd__stre
     if (status == EMD_OK) status = follow_latest(lanes[i], stream);
   }
   uint64_t done = 0;
-  while (status == EMD_OK && done < graph->node_count)
-    if ((status = enqueue_on_lane(plan, graph->order[done], lanes[graph->order[done]->lane])) == EMD_OK) done++;
+  for (; status == EMD_OK && done < graph->node_count; done += status == EMD_OK)
+    status = enqueue_on_lane(plan, graph->order[done], lanes[graph->order[done]->lane]);
   while (done--) emd__point_release(&graph->order[done]->end);
   for (uint32_t i = 1; i < lane_count; i++) {
     const emd_status joined = follow_latest(stream, lanes[i]);

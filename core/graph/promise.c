@@ -15,6 +15,11 @@ void emd__promise_describe(const emd__promise *promise, emd_node_info *info) {
   info->data_bytes = promise->peer_count * sizeof *promise->peers;
 }
 
+static emd_status check_outermost(const emd__graph *graph) {
+  return graph->parent ? emd__fail(EMD_ERROR_NOT_SUPPORTED, "a child graph cannot gain allocation or free nodes")
+                       : EMD_OK;
+}
+
 static emd_status check_peers(const emd_device *peers, uint64_t count) {
   if (count > emd__device_count())
     return emd__fail(EMD_ERROR_INVALID_VALUE, "%" PRIu64 " peers are listed, but there are only %" PRIu32 " devices",
@@ -28,6 +33,7 @@ static emd_status check_peers(const emd_device *peers, uint64_t count) {
 emd_status emd__graph_add_alloc(emd__graph *graph, const emd_node *after, uint64_t after_count, emd__device *device,
                                 uint64_t bytes, const emd_device *peers, uint64_t peer_count, emd__node **out_node) {
   if (bytes == 0) return emd__fail(EMD_ERROR_INVALID_VALUE, "the size is 0");
+  EMD__TRY(check_outermost(graph));
   EMD__TRY(check_peers(peers, peer_count));
   emd__node *node;
   EMD__TRY(emd__graph_add(graph, after, after_count, device->physical, &node));
@@ -46,7 +52,7 @@ emd_status emd__graph_add_alloc(emd__graph *graph, const emd_node *after, uint64
     promise->peers[promise->peer_count] = peers[promise->peer_count];
   node->kind = EMD_NODE_ALLOC;
   node->promise = promise;
-  emd__graph_note_memory_node(graph);
+  graph->has_memory_nodes = true;
   *out_node = node;
   return EMD_OK;
 }
@@ -67,6 +73,7 @@ emd_status emd__graph_add_free(emd__graph *graph, const emd_node *after, uint64_
   emd__promise *const promise = emd__promise_at(address);
   if (!promise || promise->range.start != address)
     return emd__fail(EMD_ERROR_INVALID_ADDRESS, "0x%" PRIx64 " is not the address of any allocation node", address);
+  EMD__TRY(check_outermost(graph));
   EMD__TRY(check_freeable(promise, graph));
   EMD__TRY(emd__graph_add(graph, after, after_count, NULL, out_node));
   emd__node *const node = *out_node;
@@ -74,7 +81,7 @@ emd_status emd__graph_add_free(emd__graph *graph, const emd_node *after, uint64_
   node->promise = emd__promise_retain(promise);
   emd__list_append(&promise->frees, &node->in_frees);
   if (graph->object.handle == promise->owner) emd__leave_hole(node);
-  emd__graph_note_memory_node(graph);
+  graph->has_memory_nodes = true;
   return EMD_OK;
 }
 

@@ -1,5 +1,7 @@
 #include "graph/update.h"
 
+#include <stdlib.h>
+
 #include "graph/attachment.h"
 #include "memory/region.h"
 
@@ -40,20 +42,40 @@ static emd_status mismatch(emd_update_info *info, emd_mismatch kind, const emd__
   return emd__fail(EMD_ERROR_GRAPH_MISMATCH, "the graph and the executable differ in %s", what);
 }
 
-static void pair_nodes(emd__graph *graph, emd__graph *model) {
-  emd__link *link = graph->nodes.next;
-  EMD__EACH_NODE (node, model) {
-    node->twin = EMD__OWNER(link, emd__node, in_graph);
-    link = link->next;
-  }
+/* The model's nodes that have a twin, in the order in which they got it. Both of a pair have the mark. */
+typedef struct pairing {
+  uint64_t mark, count;
+  emd__node **paired;
+} pairing;
+
+/* False if either has another twin. */
+static bool pair(pairing *pairs, emd__node *node, emd__node *twin) {
+  if (node->mark == pairs->mark) return node->twin == twin;
+  if (!emd__node_visit(twin, pairs->mark)) return false;
+  node->mark = pairs->mark;
+  node->twin = twin;
+  pairs->paired[pairs->count++] = node;
+  return true;
 }
 
-static emd_status compare_edges(emd__node *node, emd_update_info *info) {
+static emd_status pair_exits(pairing *pairs, emd__graph *graph, emd__graph *model, emd_update_info *info) {
+  emd__link *link = graph->nodes.next;
+  EMD__EACH_NODE (node, model) {
+    if (node->outgoing_count) continue;
+    while (link != &graph->nodes && EMD__OWNER(link, emd__node, in_graph)->outgoing_count) link = link->next;
+    if (link == &graph->nodes) return mismatch(info, EMD_MISMATCH_SHAPE, node, "their number of last nodes");
+    pair(pairs, node, EMD__OWNER(link, emd__node, in_graph));
+    link = link->next;
+  }
+  return EMD_OK;
+}
+
+static emd_status pair_predecessors(pairing *pairs, emd__node *node, emd_update_info *info) {
   if (node->incoming_count != node->twin->incoming_count)
     return mismatch(info, EMD_MISMATCH_SHAPE, node, "the number of a node's predecessors");
   emd__link *link = node->twin->incoming.next;
   EMD__EACH_INCOMING (edge, node) {
-    if (edge->from->twin != EMD__OWNER(link, emd__edge, in_incoming)->from) {
+    if (!pair(pairs, edge->from, EMD__OWNER(link, emd__edge, in_incoming)->from)) {
       info->predecessor = edge->from->object.handle;
       return mismatch(info, EMD_MISMATCH_SHAPE, node, "a node's predecessors, or their order");
     }
@@ -62,13 +84,24 @@ static emd_status compare_edges(emd__node *node, emd_update_info *info) {
   return EMD_OK;
 }
 
+/* Backwards from the last nodes, so that it does not matter how a capture's streams were interleaved. */
+static emd_status pair_nodes(emd__graph *graph, emd__graph *model, emd_update_info *info) {
+  if (graph->node_count != model->node_count) return mismatch(info, EMD_MISMATCH_SHAPE, NULL, "their number of nodes");
+  pairing pairs = {emd__new_mark(), 0, malloc((model->node_count + 1) * sizeof(emd__node *))};
+  if (!pairs.paired) return emd__fail_host("memory to compare graphs");
+  emd_status status = pair_exits(&pairs, graph, model, info);
+  for (uint64_t i = 0; status == EMD_OK && i < pairs.count; i++)
+    status = pair_predecessors(&pairs, pairs.paired[i], info);
+  free((void *)pairs.paired);
+  if (status != EMD_OK || pairs.count == model->node_count) return status;
+  return mismatch(info, EMD_MISMATCH_SHAPE, NULL, "that the graph has a cycle");
+}
+
 static const emd__device *physical_of(const emd__node *node) { return node->device ? node->device->physical : NULL; }
 
 static emd_status compare(emd__graph *graph, emd__graph *model, emd_update_info *info) {
-  if (graph->node_count != model->node_count) return mismatch(info, EMD_MISMATCH_SHAPE, NULL, "their number of nodes");
-  pair_nodes(graph, model);
+  EMD__TRY(pair_nodes(graph, model, info));
   EMD__EACH_NODE (node, model) {
-    EMD__TRY(compare_edges(node, info));
     if (node->kind != node->twin->kind) return mismatch(info, EMD_MISMATCH_KIND, node, "the kind of a node");
     const bool uses_memory = node->promise || (node->work && node->work->max_spans);
     if (uses_memory && physical_of(node) != physical_of(node->twin))

@@ -106,12 +106,13 @@ TEST(random_graphs_run_each_node_once_and_in_order) {
     for (int i = 0; i < NODES; i++)
       OK(emd_stream_call(nodes[i * 7 % NODES] = add_after(graph, 0, r), stamp, &stamps[i * 7 % NODES]));
     for (int to = 0; to < NODES; to++)
-      for (int from = 0; from < to; from++)
-        if ((has_edge[from][to] = random_below(&seed, 5 + (uint64_t)round * 2) == 0))
-          OK(emd_graph_connect(graph, &nodes[from], &nodes[to], 1));
+      for (int from = 0; from < to; from++) {
+        has_edge[from][to] = random_below(&seed, 5 + (uint64_t)round * 2) == 0;
+        if (has_edge[from][to]) OK(emd_graph_connect(graph, &nodes[from], &nodes[to], 1));
+      }
     OK(emd_graph_add_child(parent, NULL, 0, graph, round % 2, &child));
     steps = 0;
-    launch_once(round % 3 ? parent : graph, r.stream);
+    launch_once(round % 2 || round % 3 ? parent : graph, r.stream);
     OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
     assert_int_equal(steps, NODES);
     for (int to = 0; to < NODES; to++)
@@ -131,7 +132,9 @@ TEST(nesting_has_a_limit) {
     OK(emd_graph_add_child(outer, NULL, 0, inner, true, &node));
     inner = outer;
   }
-  const emd_graph outermost = new_graph();
+  const emd_graph outermost = new_graph(), moved = node_info(node).child;
+  FAILS(emd_executable_create(moved, false, &(emd_executable){0}), NOT_SUPPORTED, "was moved");
+  FAILS(emd_graph_add_child(outermost, NULL, 0, moved, false, &node), NOT_SUPPORTED, "was moved");
   FAILS(emd_graph_add_child(outermost, NULL, 0, inner, true, &node), INVALID_VALUE, "128 deep");
   OK(emd_graph_destroy(outermost));
   OK(emd_graph_destroy(inner));
@@ -164,6 +167,28 @@ TEST(an_executable_changes_by_node_or_by_graph) {
   assert_int_equal(info.node, empty);
   OK(emd_executable_destroy(executable));
   OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
+TEST(an_update_pairs_nodes_by_their_edges) {
+  const rig r = open_rig("generic");
+  const emd_addr bytes = upload(r, "..", 2);
+  const emd_graph first = new_graph(), second = new_graph();
+  const emd_node lone = add_after(first, 0, r), fill = add_fill(first, 0, r, bytes, 'a');
+  add_after(first, lone, r);
+  add_fill(first, fill, r, bytes + 1, 'b');
+  add_after(second, add_after(second, 0, r), r);
+  const emd_node head = add_fill(second, 0, r, bytes, 'c'), tail = add_fill(second, head, r, bytes + 1, 'd');
+  const emd_executable executable = instantiate(first);
+  emd_update_info info = {.struct_size = sizeof info};
+  OK(emd_executable_update(executable, second, &info));
+  OK(emd_executable_launch(executable, r.stream));
+  assert_true(byte_at(r.stream, bytes) == 'c' && byte_at(r.stream, bytes + 1) == 'd');
+  OK(emd_graph_connect(second, &tail, &head, 1));
+  FAILS(emd_executable_update(executable, second, &info), GRAPH_MISMATCH, "cycle");
+  OK(emd_executable_destroy(executable));
+  OK(emd_graph_destroy(first));
+  OK(emd_graph_destroy(second));
   close_rig(r);
 }
 
@@ -419,6 +444,7 @@ int main(void) {
       cmocka_unit_test(random_graphs_run_each_node_once_and_in_order),
       cmocka_unit_test(nesting_has_a_limit),
       cmocka_unit_test(an_executable_changes_by_node_or_by_graph),
+      cmocka_unit_test(an_update_pairs_nodes_by_their_edges),
       cmocka_unit_test(an_attachment_lasts_until_the_last_launch_has_ended),
       cmocka_unit_test(a_chain_of_allocations_reuses_one_address),
       cmocka_unit_test(holes_merge_and_are_found_past_long_chains),

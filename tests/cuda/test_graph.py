@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from driver import DEVICE, INT, KNOWN, SIZE, Access, Array, Driver, MiB, i32, new, struct, u64
+from driver import DEVICE, INT, KNOWN, SIZE, Access, Array, Driver, MemsetNode, MiB, i32, new, struct, u64
 
 ROOT = Path(__file__).parents[2]
 KERNELS = """
@@ -148,6 +148,17 @@ def an_access_descriptor_opens_memory_to_a_peer(d):
 def a_peer_without_one_faults(d):
     add_on_the_second_device(d, False)
     assert d.error("cuStreamSynchronize", d.s) == "ILLEGAL_ADDRESS"
+
+
+@scenario
+def a_graph_that_allocates_loses_only_a_node_that_failed(d):
+    g = d.graph()
+    node, p = d.alloc_node(g, 16)
+    too_long = MemsetNode(dst=p, elementSize=1, width=17, height=1)
+    assert d.error("cuGraphAddMemsetNode", new("node"), g, [node], 1, too_long, d.ctx) == "INVALID_VALUE"
+    newest = d.cuGraphAddEmptyNode(new("node"), g, [node], 1)
+    assert d.error("cuGraphDestroyNode", newest) == "NOT_SUPPORTED"
+    assert d.nodes(g) == [int(node), int(newest)]
 
 
 @scenario
