@@ -422,6 +422,11 @@ EMD_API emd_status emd_host_register(emd_device device, emd_addr address, uint64
  * it, as emdev cannot keep that memory alive. */
 EMD_API emd_status emd_host_unregister(emd_addr address);
 
+/* emd_host_register, for memory that the caller keeps until `release` is called: once, on one of emdev's threads, when
+ * the range or its device has ended and no queued work uses it. Such a range can be unregistered at any time. */
+EMD_API emd_status emd_host_lend(emd_device device, emd_addr address, uint64_t bytes, emd_access access,
+                                 emd_host_function release, void *user_data);
+
 typedef enum emd_block_flag {
   EMD_BLOCK_ON_HOST = 1,  /* pinned host memory, which takes none of the device's bytes */
   EMD_BLOCK_SHAREABLE = 2 /* can be exported; costs a file descriptor for as long as it lives */
@@ -819,6 +824,10 @@ EMD_API emd_status emd_capture_get_info(emd_stream stream, emd_capture_info *out
 EMD_API emd_status emd_capture_get_frontier(emd_stream stream, uint64_t capacity, emd_node *out_nodes,
                                             uint64_t *out_count);
 EMD_API emd_status emd_capture_set_frontier(emd_stream stream, const emd_node *after, uint64_t after_count, bool adds);
+
+/* For callers whose buffers can move or be collected: from now on, emd_write, emd_read and their box forms give
+ * EMD_ERROR_NOT_SUPPORTED while the stream captures, and leave the capture as it was. */
+EMD_API emd_status emd_capture_refuse_host_buffers(emd_stream stream);
 
 /* Which captures this thread heeds: all that concern it (the default), only its own, or none. */
 EMD_API emd_status emd_capture_exchange_mode(emd_capture_mode mode, emd_capture_mode *out_previous);

@@ -31,6 +31,7 @@ struct emd__stream {
 
   struct emd__range *pool_bins; /* frees that the host has not waited for, by pool */
 
+  bool refuses_captured_buffers;
   struct emd__capture *capture;
   emd__link in_capture;
   emd__frontier frontier;

@@ -131,6 +131,14 @@ static emd_status check_host_buffer(place buffer, const emd__side *side, uint64_
                    side->extent, buffer_bytes);
 }
 
+static emd_status submit_to_graph(transfer *op) {
+  const bool is_refused =
+      (op->dst.is_host || op->src.is_host) && !op->base.node && op->base.stream->refuses_captured_buffers;
+  if (!is_refused) return emd__op_submit(&op->base);
+  return emd__op_discard(&op->base, emd__fail(EMD_ERROR_NOT_SUPPORTED,
+                                              "this stream's captures cannot keep a host buffer; copy pinned memory"));
+}
+
 static emd_status copy(uint64_t target, place dst, place src, const emd_box *box, uint64_t host_bytes) {
   emd__rows rows;
   EMD__TRY(emd__rows_from_box(box, &rows));
@@ -140,7 +148,7 @@ static emd_status copy(uint64_t target, place dst, place src, const emd_box *box
   EMD__TRY(create_transfer(target, &rows, 0, &op));
   op->dst = dst;
   op->src = src;
-  if (emd__op_is_for_graph(&op->base)) return emd__op_submit(&op->base);
+  if (emd__op_is_for_graph(&op->base)) return submit_to_graph(op);
   const emd_status bound = bind_transfer(&op->base);
   if (bound != EMD_OK || !op->is_pageable) return emd__op_submit_bound(&op->base, bound);
   return should_stage(op) ? emd__op_submit_bound(&op->base, stage(op)) : submit_and_finish(op);

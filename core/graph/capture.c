@@ -360,6 +360,12 @@ static emd_status set_frontier(emd_stream handle, const emd_node *after, uint64_
   return status;
 }
 
+static emd_status refuse_host_buffers(emd_stream handle) {
+  EMD__FIND(emd__stream, stream, handle);
+  stream->refuses_captured_buffers = true;
+  return EMD_OK;
+}
+
 emd_status emd_capture_begin(emd_stream stream, emd_capture_mode mode, emd_graph graph, const emd_node *after,
                              uint64_t after_count) {
   return EMD__CALL(begin(stream, mode, graph, after, after_count));
@@ -378,6 +384,8 @@ emd_status emd_capture_get_frontier(emd_stream stream, uint64_t capacity, emd_no
 emd_status emd_capture_set_frontier(emd_stream stream, const emd_node *after, uint64_t after_count, bool adds) {
   return EMD__CALL(set_frontier(stream, after, after_count, adds));
 }
+
+emd_status emd_capture_refuse_host_buffers(emd_stream stream) { return EMD__CALL(refuse_host_buffers(stream)); }
 
 emd_status emd_capture_exchange_mode(emd_capture_mode mode, emd_capture_mode *out_previous) {
   EMD__REQUIRE(out_previous);

@@ -139,11 +139,30 @@ TEST(a_capture_can_extend_a_graph_and_lose_its_parts) {
   close_rig(later);
 }
 
+TEST(a_stream_can_refuse_to_capture_host_buffers) {
+  const rig r = open_rig("generic");
+  const emd_stream stream = new_stream(r);
+  const emd_addr bytes = allocate(r, 1);
+  char byte = 'a';
+  OK(emd_capture_refuse_host_buffers(stream));
+  OK(emd_write(stream, bytes, &byte, 1));
+  begin(stream, EMD_CAPTURE_RELAXED);
+  FAILS(emd_write(stream, bytes, &byte, 1), NOT_SUPPORTED, "host buffer");
+  FAILS(emd_read(stream, bytes, &byte, 1), NOT_SUPPORTED, "host buffer");
+  OK(fill_bytes(stream, bytes, 1, 'b'));
+  emd_graph graph;
+  OK(emd_capture_end(stream, &graph));
+  assert_int_equal(count_nodes(graph), 1);
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(forks_and_joins_become_edges),
       cmocka_unit_test(an_unjoined_fork_fails_the_capture),
       cmocka_unit_test(waiting_on_the_host_spoils_a_capture),
+      cmocka_unit_test(a_stream_can_refuse_to_capture_host_buffers),
       cmocka_unit_test(the_mode_says_who_may_allocate),
       cmocka_unit_test(a_capture_can_extend_a_graph_and_lose_its_parts),
   };

@@ -234,6 +234,26 @@ TEST(registered_memory_acts_as_pinned) {
   close_rig(r);
 }
 
+static void post(void *semaphore) { sem_post(semaphore); }
+
+TEST(lent_memory_is_released_after_the_work_that_uses_it) {
+  const rig r = open_rig("generic");
+  unsigned char byte = 0;
+  static sem_t released;
+  sem_init(&released, 0, 0);
+  OK(emd_host_lend(r.device, (emd_addr)&byte, 1, EMD_ACCESS_READ_WRITE, post, &released));
+  FAILS(emd_host_lend(r.device, (emd_addr)&byte, 1, EMD_ACCESS_READ, post, &released), IN_USE, "overlaps");
+  gate held;
+  hold(r.stream, &held);
+  OK(fill_bytes(r.stream, (emd_addr)&byte, 1, 7));
+  OK(emd_host_unregister((emd_addr)&byte));
+  assert_int_equal(sem_trywait(&released), -1);
+  let_go(&held);
+  sem_wait(&released);
+  assert_int_equal(byte, 7);
+  close_rig(r);
+}
+
 TEST(registration_checks_the_pages) {
   const rig r = open_rig("generic");
   const uint64_t page = (uint64_t)getpagesize();
@@ -289,6 +309,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(an_import_in_the_same_process_keeps_the_memory_charged),
       cmocka_unit_test(other_descriptors_are_refused),
       cmocka_unit_test(registered_memory_acts_as_pinned),
+      cmocka_unit_test(lent_memory_is_released_after_the_work_that_uses_it),
       cmocka_unit_test(registration_checks_the_pages),
       cmocka_unit_test(registered_ranges_never_overlap),
   };
