@@ -118,7 +118,8 @@ public final class Embedding {
         "%nColumn-major loads %.1fx the sectors: a warp's 32 floats are in 32 different sectors,"
             + " not side by side in one.%n",
         (double) kernels.get(1).loadSectors() / kernels.get(0).loadSectors());
-    System.out.println("Its higher hit rate is no gain: it only asks for the same data more often.");
+    System.out.println(
+        "Its higher hit rate is no gain: it only asks for the same data more often.");
   }
 
   private static void printTraffic(String pattern, KernelRecord l2) {
