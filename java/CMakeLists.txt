@@ -22,7 +22,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
   COMMAND ${SWIG_EXECUTABLE} -java -Werror -package org.emdev -I${PROJECT_SOURCE_DIR}/include -outdir ${generated}
           -o ${out}/java_wrap.c ${swig_dir}/java.i
-  DEPENDS ${swig_dir}/java.i ${PROJECT_SOURCE_DIR}/include/emdev.h
+  DEPENDS ${swig_dir}/java.i ${swig_dir}/common.i ${PROJECT_SOURCE_DIR}/include/emdev.h
   VERBATIM)
 
 add_library(emdev_jni MODULE ${out}/java_wrap.c ${swig_dir}/java_runtime.c)

@@ -14,7 +14,8 @@ add_custom_command(
   COMMAND ${SWIG_EXECUTABLE} -python -builtin -O -typehints -Werror -pyifile _core.pyi -I${PROJECT_SOURCE_DIR}/include
           -outdir ${CMAKE_CURRENT_BINARY_DIR} -o core_wrap.c ${interfaces}/python.i
   COMMAND Python::Interpreter ${interfaces}/python_stub.py _core.pyi ${package}/_core.pyi
-  DEPENDS ${interfaces}/python.i ${interfaces}/python_stub.py ${PROJECT_SOURCE_DIR}/include/emdev.h
+  DEPENDS ${interfaces}/python.i ${interfaces}/common.i ${interfaces}/python_stub.py
+          ${PROJECT_SOURCE_DIR}/include/emdev.h
   VERBATIM)
 
 Python_add_library(emdev_python MODULE WITH_SOABI core_wrap.c ${interfaces}/python_host_functions.c

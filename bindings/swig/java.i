@@ -61,11 +61,15 @@ typedef unsigned long uint64_t;
 %enddef
 
 %java_owned(emd_device, Device, handle)
-%java_owned(emd_stream, Stream, handle)
+%java_owned(emd_stream, Target, handle)
 %java_owned(emd_event, Event, handle)
 %java_owned(emd_block, Block, handle)
 %java_owned(emd_kernel, Kernel, handle)
 %java_owned(emd_profile, Profile, handle)
+%java_owned(emd_pool, Pool, handle)
+%java_owned(emd_graph, Graph, handle)
+%java_owned(emd_node, Node, handle)
+%java_owned(emd_executable, Executable, handle)
 %java_owned(emd_addr, DeviceArray, address)
 
 /* An address that is only asked for, and the members of structs, stay numbers. */
@@ -76,11 +80,14 @@ typedef unsigned long uint64_t;
 %enddef
 
 %java_unowned(emd_device, emd_block_info::device)
+%java_unowned(emd_graph, emd_capture_info::graph)
 %java_unowned(emd_device, emd_device_info::physical)
 %java_unowned(emd_stream, emd_device_info::stream)
+%java_unowned(emd_graph, emd_node_info::child)
 %java_unowned(emd_device, emd_node_info::device)
 %java_unowned(emd_addr, emd_node_info::dst)
 %java_unowned(emd_event, emd_node_info::event)
+%java_unowned(emd_graph, emd_node_info::graph)
 %java_unowned(emd_kernel, emd_node_info::kernel)
 %java_unowned(emd_addr, emd_node_info::src)
 %java_unowned(emd_addr, emd_pointer_info::base)
@@ -89,6 +96,8 @@ typedef unsigned long uint64_t;
 %java_unowned(emd_addr, emd_pointer_info::reservation_base)
 %java_unowned(emd_device, emd_pool_info::device)
 %java_unowned(emd_device, emd_stream_info::device)
+%java_unowned(emd_node, emd_update_info::node)
+%java_unowned(emd_node, emd_update_info::predecessor)
 
 /* ---- An array of handles and its count are one long[] ---- */
 
@@ -180,20 +189,38 @@ typedef unsigned long uint64_t;
 %typemap(javain) emd_dim3 "$javainput.x(), $javainput.y(), $javainput.z()"
 %typemap(in) emd_dim3 "$1 = (emd_dim3){$1_name_x, $1_name_y, $input};"
 
-/* ---- Host functions ---- */
+/* ---- A host function is a number, for HostFunctions.dispatch ---- */
 
-%typemap(jni) (emd_host_function function, void *user_data) "jobject"
-%typemap(jtype) (emd_host_function function, void *user_data) "Runnable"
-%typemap(jstype) (emd_host_function function, void *user_data) "Runnable"
-%typemap(javain) (emd_host_function function, void *user_data) "$javainput"
-%typemap(in) (emd_host_function function, void *user_data) %{
-  $1 = emd__java_run;
-  if (!($2 = emd__java_retain(jenv, $input))) return $null;
+%define %java_host_function(ARGUMENTS)
+%typemap(jni) ARGUMENTS "jlong"
+%typemap(jtype) ARGUMENTS "long"
+%typemap(jstype) ARGUMENTS "long"
+%typemap(javain) ARGUMENTS "$javainput"
+%typemap(in) ARGUMENTS "$1 = emd__java_run, $2 = (void *)(uintptr_t)$input;"
+%typemap(check) ARGUMENTS ""
+%typemap(argout) ARGUMENTS ""
+%typemap(freearg) ARGUMENTS ""
+%enddef
+
+%java_host_function((emd_host_function function, void *user_data))
+%java_host_function((emd_host_function release, void *user_data))
+
+/* ---- File descriptors, which Java's own classes hide ---- */
+
+%{
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 %}
-%typemap(check) (emd_host_function function, void *user_data) ""
-%typemap(argout) (emd_host_function function, void *user_data) ""
-%typemap(freearg) (emd_host_function function, void *user_data) %{
-  if (result != EMD_OK) (*jenv)->DeleteGlobalRef(jenv, $2);
+
+%inline %{
+/* A failure is minus errno. */
+static int descriptor_open(const char *path) {
+  const int descriptor = open(path, O_RDWR | O_CLOEXEC);
+  return descriptor < 0 ? -errno : descriptor;
+}
+
+static void descriptor_close(int descriptor) { close(descriptor); }
 %}
 
 /* ---- Direct buffers ---- */
@@ -201,22 +228,10 @@ typedef unsigned long uint64_t;
 %native(buffer_address) long long buffer_address(jobject buffer);
 %native(buffer_at) jobject buffer_at(long long address, int bytes);
 
-/* Their arguments are pointers that outlive the call, which Java cannot supply. */
-%ignore emd_set_caller;
-%ignore emd_kernel_create;
-%ignore emd_graph_attach;
-%ignore emd_graph_detach;
-
-/* Pointers that Java could not follow. */
-%ignore emd_node_info::data;
-%ignore emd_node_info::function;
-%ignore emd_node_info::user_data;
-%ignore emd_node_info::grid;
-%ignore emd_node_info::block;
-
 %ignore EMD_POOL_CHUNK_BYTES;
 %javaconstvalue("0L") EMD_POLL;
 %javaconstvalue("-1L") EMD_FOREVER;
 
 #define EMD_API
+%include "common.i"
 %include "emdev.h"

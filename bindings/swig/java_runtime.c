@@ -4,8 +4,8 @@
 #include <string.h>
 
 static JavaVM *vm;
-static jclass exception_class;
-static jmethodID exception_constructor, runnable_run;
+static jclass exception_class, dispatcher_class;
+static jmethodID exception_constructor, dispatch;
 
 /* Set on the threads that this file attached. */
 static pthread_key_t attachment;
@@ -21,11 +21,12 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *loading_vm, void *reserved) {
   vm = loading_vm;
   if ((*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_10) != JNI_OK) return JNI_ERR;
 
-  jclass runnable = (*env)->FindClass(env, "java/lang/Runnable");
-  runnable_run = runnable ? (*env)->GetMethodID(env, runnable, "run", "()V") : NULL;
-  jclass exception = runnable_run ? (*env)->FindClass(env, "org/emdev/EmdevException") : NULL;
+  jclass dispatcher = (*env)->FindClass(env, "org/emdev/HostFunctions");
+  dispatch = dispatcher ? (*env)->GetStaticMethodID(env, dispatcher, "dispatch", "(J)V") : NULL;
+  dispatcher_class = dispatch ? (*env)->NewGlobalRef(env, dispatcher) : NULL;
+  jclass exception = dispatcher_class ? (*env)->FindClass(env, "org/emdev/EmdevException") : NULL;
   exception_constructor = exception ? (*env)->GetMethodID(env, exception, "<init>", "(I[B)V") : NULL;
-  exception_class = exception_constructor ? emd__java_retain(env, exception) : NULL;
+  exception_class = exception_constructor ? (*env)->NewGlobalRef(env, exception) : NULL;
   return exception_class && pthread_key_create(&attachment, detach) == 0 ? JNI_VERSION_10 : JNI_ERR;
 }
 
@@ -43,14 +44,6 @@ void emd__java_throw(JNIEnv *env, emd_status status) {
   if (exception) (*env)->Throw(env, exception);
 }
 
-jobject emd__java_retain(JNIEnv *env, jobject object) {
-  jobject retained = (*env)->NewGlobalRef(env, object);
-  if (retained) return retained;
-  jclass error = (*env)->FindClass(env, "java/lang/OutOfMemoryError");
-  if (error) (*env)->ThrowNew(env, error, "no room for a JNI global reference");
-  return NULL;
-}
-
 /* Attaching takes tens of microseconds, so a thread stays attached until it ends. NULL once the JVM has shut down. */
 static JNIEnv *attached_env(void) {
   JNIEnv *env;
@@ -61,12 +54,11 @@ static JNIEnv *attached_env(void) {
   return env;
 }
 
-void emd__java_run(void *runnable) {
+void emd__java_run(void *token) {
   JNIEnv *env = attached_env();
   if (!env) return;
-  (*env)->CallVoidMethod(env, runnable, runnable_run);
+  (*env)->CallStaticVoidMethod(env, dispatcher_class, dispatch, (jlong)(uintptr_t)token);
   if ((*env)->ExceptionCheck(env)) (*env)->ExceptionDescribe(env);
-  (*env)->DeleteGlobalRef(env, runnable);
 }
 
 JNIEXPORT jlong JNICALL Java_org_emdev_CoreJNI_buffer_1address(JNIEnv *env, jclass core, jobject buffer) {

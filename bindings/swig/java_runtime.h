@@ -12,8 +12,5 @@ jbyteArray emd__java_text(JNIEnv *env, const char *text);
 /* Throws an EmdevException with this thread's latest sentence. */
 __attribute__((cold)) void emd__java_throw(JNIEnv *env, emd_status status);
 
-/* A global reference, or NULL with an exception pending. */
-jobject emd__java_retain(JNIEnv *env, jobject object);
-
-/* The emd_host_function for a retained Runnable, which it releases. */
-void emd__java_run(void *runnable);
+/* The emd_host_function that calls HostFunctions.dispatch with a number. */
+void emd__java_run(void *token);

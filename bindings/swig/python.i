@@ -25,23 +25,6 @@ PyObject *error_factory;
 #define EMD_API
 %rename("%(regex:/^(?:emd|EMD)_(.*)/\\1/)s", regextarget=1) "^(emd|EMD)_";
 
-/* The first would call any address; the second keeps its string for ever. */
-%ignore emd_kernel_create;
-%ignore emd_set_caller;
-
-/* Pointers that Python could not follow, or could not supply. */
-%ignore emd_node_info::data;
-%ignore emd_node_info::function;
-%ignore emd_node_info::user_data;
-%ignore emd_node_info::grid;
-%ignore emd_node_info::block;
-%ignore emd_graph_attach;
-%ignore emd_graph_detach;
-
-/* Declared, and not yet in the library. */
-%rename("$ignore", regextarget=1, %$isfunction)
-  "^emd_(pool_.*|host_.*|memory_.*|block_(create_with|get_info|retain|export|import)|event_(export|open))$";
-
 /* ---- The GIL ---- */
 
 /* A typemap whose argument can make the call long hides this constant behind a local variable. */
@@ -196,16 +179,16 @@ static PyObject *from_struct(const void *value, size_t bytes, swig_type_info *ty
 }
 %}
 
-/* ---- Host functions ---- */
+/* ---- A host function is a number, for the package's dispatcher ---- */
 
-%typemap(in) (emd_host_function function, void *user_data) {
-  if (!host_functions_check_open()) SWIG_fail;
-  $1 = host_function_run, $2 = Py_NewRef($input);
+%typemap(in) (emd_host_function function, void *user_data) (uint64_t token) {
+  if (!host_functions_check_open() || !to_unsigned($input, UINT64_MAX, "token", &token)) SWIG_fail;
+  $1 = host_function_run, $2 = (void *)(uintptr_t)token;
 }
-%typemap(argout) (emd_host_function function, void *user_data) "$2 = NULL; /* now the queue's */"
-%typemap(freearg) (emd_host_function function, void *user_data) "Py_XDECREF((PyObject *)$2);"
-%typemap(pytyping) (emd_host_function function, void *user_data) "typing.Callable[[], None]"
+%typemap(pytyping) (emd_host_function function, void *user_data) "int"
+%apply (emd_host_function function, void *user_data) { (emd_host_function release, void *user_data) };
 
+%include "common.i"
 %include "emdev.h"
 
 /* ---- For the package itself ---- */
@@ -216,6 +199,7 @@ void set_error_factory(PyObject *factory);
 PyObject *shortcut_create(const char *name, PyObject *function, PyObject *parameters);
 PyObject *shortcuts_bind(PyObject *array_class, PyObject *element, PyObject *device, PyObject *stream,
                          PyObject *failures);
+void host_functions_set_dispatcher(PyObject *function);
 void host_functions_stop(void);
 uint32_t host_functions_running(void);
 void host_functions_forget(void);

@@ -9,8 +9,10 @@
 /* False, with an exception set, once they have been stopped. */
 bool host_functions_check_open(void);
 
-/* An emd_host_function that calls a Python object and drops one reference to it. */
-void host_function_run(void *function);
+void host_functions_set_dispatcher(PyObject *function);
+
+/* An emd_host_function that calls the dispatcher with a number. */
+void host_function_run(void *token);
 
 /* From now on no host function enters the interpreter. */
 void host_functions_stop(void);

@@ -11,7 +11,8 @@ static PyObject *host_failures;
 
 /* Where each slot is in its object. */
 static struct {
-  Py_ssize_t address, size, shape, element, owner, device, code, unit, units, open, device_handle, queue, stream_handle;
+  Py_ssize_t address, size, shape, element, owner, device, code, unit, units, open, device_handle, queue, stream_handle,
+      graph;
 } at;
 
 static PyObject *slot(PyObject *object, Py_ssize_t offset) { return *(PyObject **)((char *)object + offset); }
@@ -39,8 +40,9 @@ static inline bool read_array(PyObject *object, array *out) {
          read_number(slot(object, at.address), &out->address) && read_number(slot(object, at.size), &out->size);
 }
 
+/* Declines a capturing stream, whose graph has to keep the arrays. */
 static bool read_stream(PyObject *stream, emd_stream *out_stream) {
-  return Py_IS_TYPE(stream, stream_type) && slot(stream, at.open) &&
+  return Py_IS_TYPE(stream, stream_type) && slot(stream, at.open) && slot(stream, at.graph) == Py_None &&
          read_number(slot(stream, at.stream_handle), out_stream);
 }
 
@@ -237,7 +239,7 @@ PyObject *shortcuts_bind(PyObject *array_class, PyObject *element, PyObject *dev
         find_slot(element, "code", &at.code) && find_slot(element, "unit", &at.unit) &&
         find_slot(element, "units", &at.units) && find_slot(device, "_open", &at.open) &&
         find_slot(device, "_handle", &at.device_handle) && find_slot(device, "_stream", &at.queue) &&
-        find_slot(stream, "_handle", &at.stream_handle)))
+        find_slot(stream, "_handle", &at.stream_handle) && find_slot(stream, "_graph", &at.graph)))
     return NULL;
   array_type = (PyTypeObject *)Py_NewRef(array_class);
   device_type = (PyTypeObject *)Py_NewRef(device);

@@ -2,12 +2,14 @@
 
 from . import _version, kernels, settings, types
 from ._array import Array, Box, PinnedArray
-from ._device import Device, DeviceInfo, create_devices
+from ._device import Device, DeviceInfo, create_devices, process_devices
+from ._graph import Executable, Graph, GraphMemoryInfo, Node, NodeKind
 from ._mapping import Access, Block, Reservation
 from ._native import Kernel
 from ._pointers import MemoryKind, PointerInfo, pointer_info
+from ._pool import Pool, PoolInfo
 from ._profile import KernelRecord, L2Counters, Profile
-from ._stream import Event, Stream
+from ._stream import CaptureMode, Condition, Event, Stream
 from .errors import (
     CaptureError,
     DeadlockError,
@@ -38,11 +40,16 @@ __all__ = [
     "Block",
     "Box",
     "CaptureError",
+    "CaptureMode",
+    "Condition",
     "DeadlockError",
     "Device",
     "DeviceInfo",
     "Error",
     "Event",
+    "Executable",
+    "Graph",
+    "GraphMemoryInfo",
     "GraphMismatchError",
     "HostResourcesError",
     "InUseError",
@@ -55,6 +62,8 @@ __all__ = [
     "MemoryKind",
     "MisalignedError",
     "NoAccessError",
+    "Node",
+    "NodeKind",
     "NotFoundError",
     "NotInitializedError",
     "NotReadyError",
@@ -64,6 +73,8 @@ __all__ = [
     "OutOfMemoryError",
     "PinnedArray",
     "PointerInfo",
+    "Pool",
+    "PoolInfo",
     "Profile",
     "Reservation",
     "Stream",
@@ -71,6 +82,7 @@ __all__ = [
     "create_devices",
     "kernels",
     "pointer_info",
+    "process_devices",
     "settings",
     "types",
 ]

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
+from ._allocations import Allocation
 from ._elements import Element, element_of
-from ._resource import Closeable, DeviceResource, Resource, wrong_type
-from ._stream import Stream
+from ._resource import Closeable, Resource, ticket_from, wrong_type
+from ._stream import Stream, queue_handle
 from ._transfers import Region, Shape
 from .errors import InvalidValueError, OutOfBoundsError
 
@@ -46,20 +47,6 @@ def shape_of(shape: ShapeLike) -> Shape:
     if lengths and min(lengths) < 0:
         raise InvalidValueError(f"shape {lengths} has a negative length")
     return lengths
-
-
-class Allocation(DeviceResource):
-    """The memory that an array and its views share."""
-
-    __slots__ = ("address",)
-
-    def __init__(self, device: Device, address: int) -> None:
-        self._device = device
-        self.address = address
-        self._open = True
-
-    def _release(self) -> None:
-        _core.free(self._device._handle, self.address)
 
 
 # Stands in for the owner of a view that has been closed.
@@ -99,6 +86,23 @@ class Array(Region, Closeable):
             self._owner = _NOTHING
         else:
             self._owner.close()
+
+    def _allocation(self, action: str) -> Allocation:
+        self._check_open()
+        if self._is_view or not isinstance(self._owner, Allocation):
+            raise InvalidValueError(f"cannot {action} a view")
+        return self._owner
+
+    def free(self, stream: Stream | None = None) -> None:
+        """Frees the memory in stream order. That closes the array, unless a graph's launch can allocate it again."""
+        self._allocation("free").free(queue_handle(stream, self._device), stream)
+
+    def export(self) -> bytes:
+        """A ticket for `open_array` in another process: that of a device, or of the imported pool if it is from one."""
+        address = self._allocation("export").live_address()
+        if _core.pointer_get_info(address).is_stream_ordered:
+            return ticket_from(_core.pool_export_pointer, address, _core.POOL_TICKET_BYTES)
+        return ticket_from(_core.memory_export, address, _core.TICKET_BYTES)
 
     def _view(self, address: int, shape: Shape, element: Element) -> Self:
         self._check_open()
@@ -167,28 +171,45 @@ class Array(Region, Closeable):
         return f"<{description} at {self._address:#x} on {self._device._profile}>"
 
 
+def open_array(name: str, array: Array) -> Array:
+    if not isinstance(array, Array):
+        raise wrong_type(name, "an emdev.Array", array)
+    array._check_open(name)
+    return array
+
+
+def imported(kind: type[Array], owner: Allocation, shape: Shape, element: Element) -> Array:
+    """An array over an allocation whose size another process chose."""
+    array = kind._over(owner.device, owner, owner.address, shape, element, False)
+    if array.nbytes > (nbytes := _core.pointer_get_info(owner.address).bytes):
+        owner.close()
+        raise OutOfBoundsError(f"{element.dtype} of shape {shape} does not fit in the {nbytes} bytes that were shared")
+    return array
+
+
 class _HostBytes:
     """The base of a NumPy view of pinned memory, through which the view keeps its owner alive."""
 
-    def __init__(self, owner: Resource | None, address: int, nbytes: int) -> None:
+    def __init__(self, owner: object, address: int, nbytes: int) -> None:
         self.owner = owner
         self.__array_interface__ = {"version": 3, "shape": (nbytes,), "typestr": "|u1", "data": (address, False)}
 
 
-def host_bytes(owner: Resource | None, pinned_address: int, nbytes: int) -> NDArray[np.uint8]:
+def host_bytes(owner: object, pinned_address: int, nbytes: int) -> NDArray[np.uint8]:
     return np.asarray(_HostBytes(owner, pinned_address, nbytes))
 
 
 class PinnedArray(Array):
-    """An array in host memory that every device can reach. Made by `Device.pinned`."""
+    """An array in host memory that every device can reach. Made by `Device.pinned`, `register` and pinned pools."""
 
     __slots__ = ()
 
     @property
     def host(self) -> NDArray[Any]:
         """The memory itself as a NumPy array, without waiting for anything."""
+        lease = self._owner._lease()
         self._check_open()
-        return np.ndarray(self._shape, self.dtype, host_bytes(self._owner, self._address, self.nbytes))
+        return np.ndarray(self._shape, self.dtype, host_bytes(lease, self._address, self.nbytes))
 
     def numpy(self, out: NDArray[Any] | None = None, stream: Stream | None = None) -> NDArray[Any]:
         """`host`, after waiting for `stream`, or with none given for the whole device. Only `out` makes a copy."""

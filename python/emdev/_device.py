@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
+from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -11,17 +13,20 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._array import Allocation, Array, PinnedArray, ShapeLike, shape_of
+from ._allocations import Allocation, Borrowed, ImportedAllocation, Registration
+from ._array import Array, PinnedArray, ShapeLike, imported, shape_of
 from ._core import device_synchronize
 from ._elements import element_of
+from ._graph import Graph, GraphMemoryInfo
 from ._host_functions import failures, print_failures, raise_failure
 from ._mapping import Access, Block, Reservation
+from ._pool import DefaultPool, Pool
 from ._profile import Profile
 from ._resource import Resource, wrong_type
 from ._shortcuts import with_shortcut
-from ._stream import DefaultStream, Event, Stream, finish
+from ._stream import DefaultStream, Event, Stream, Target, finish
 from ._waiting import wait
-from .errors import InvalidHandleError
+from .errors import InvalidAddressError, InvalidHandleError, InvalidValueError
 
 devices_by_handle: WeakValueDictionary[int, Device] = WeakValueDictionary()
 
@@ -46,20 +51,26 @@ class Device(Resource):
     None stands for the variable EMDEV_DEVICES, or else "generic". Closing a device closes all that it made.
     """
 
-    __slots__ = ("_handle", "_profile", "_result_cells", "_stream")
+    __slots__ = ("_handle", "_is_permanent", "_profile", "_result_cells", "_stream")
 
     def __init__(self, spec: str | None = None) -> None:
         self._adopt(_core.device_create(spec))
 
-    def _adopt(self, handle: int) -> Device:
+    def _adopt(self, handle: int, is_permanent: bool = False) -> Device:
         info = _core.device_get_info(handle)
         self._handle = handle
+        self._is_permanent = is_permanent
         self._stream = info.stream
         self._profile = info.profile
         self._result_cells: list[tuple[int, memoryview]] = []  # pinned, and reused by kernels.sum
         self._open = True
         devices_by_handle[handle] = self
         return self
+
+    def close(self) -> None:
+        """Ends it and all that it made, without waiting. Does nothing to one of `process_devices`."""
+        if getattr(self, "_is_permanent", True) is False:  # unset if the constructor failed
+            Resource.close(self)
 
     def _release(self) -> None:
         _core.device_destroy(self._handle)
@@ -99,7 +110,7 @@ class Device(Resource):
         address = _core.alloc_pinned(self._handle, math.prod(lengths) * element.itemsize or 1)
         return PinnedArray._over(self, Allocation(self, address), address, lengths, element, False)
 
-    def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float32, stream: Stream | None = None) -> Array:
+    def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float32, stream: Target | None = None) -> Array:
         """An array of zeros: ready for any stream on return, or, given `stream`, for later work on that one."""
         array = self.empty(shape, dtype)
         array._fill(np.zeros((), array.dtype), stream)
@@ -107,7 +118,7 @@ class Device(Resource):
             finish(self._stream)
         return array
 
-    def array(self, data: ArrayLike, dtype: DTypeLike | None = None, stream: Stream | None = None) -> Array:
+    def array(self, data: ArrayLike, dtype: DTypeLike | None = None, stream: Target | None = None) -> Array:
         """A copy of host data: ready for any stream on return, or, given `stream`, for later work on that one."""
         host: NDArray[Any] = np.asarray(data, dtype)
         array = self.empty(host.shape, host.dtype)
@@ -122,15 +133,64 @@ class Device(Resource):
             raise InvalidHandleError("the device is closed")
         return Array._over(self, self, operator.index(address), shape_of(shape), element_of(dtype), True)
 
+    def register(self, host: NDArray[Any]) -> PinnedArray:
+        """Makes a writable, C-contiguous NumPy array act as pinned memory, until the result is closed or collected."""
+        if not isinstance(host, np.ndarray):
+            raise wrong_type("host", "a NumPy array", host)
+        element = element_of(host.dtype)
+        if not (host.flags.c_contiguous and host.flags.writeable and host.dtype == element.dtype):
+            raise InvalidValueError("only a writable, C-contiguous array in the host's byte order can be registered")
+        return PinnedArray._over(self, Registration(self, host), host.ctypes.data, host.shape, element, False)
+
+    def _pinned_form(self, host: NDArray[Any]) -> Array:
+        """Contiguous host data as a graph may keep it: in place if it is pinned, and otherwise as a pinned copy."""
+        with suppress(InvalidAddressError):
+            _core.pointer_get_info(host.ctypes.data)
+            return Array._over(self, Borrowed(host), host.ctypes.data, host.shape, element_of(host.dtype), True)
+        copy = self.pinned(host.shape, host.dtype)
+        copy.host[...] = host
+        return copy
+
+    # Pools
+
+    def pool(self, max_bytes: int = 0, pinned: bool = False, shareable: bool = False) -> Pool:
+        """A new pool of device or pinned memory. `max_bytes` of 0 sets no limit."""
+        kind = _core.MEMORY_PINNED if pinned else _core.MEMORY_DEVICE
+        return Pool._of(self, _core.pool_create(self._handle, kind, max_bytes, bool(shareable)))
+
+    @property
+    def default_pool(self) -> Pool:
+        """The device's own pool of device memory."""
+        return DefaultPool._of(self, _core.pool_get_default(self._handle, _core.MEMORY_DEVICE))
+
+    # What other processes share
+
+    def open_array(self, ticket: bytes, shape: ShapeLike, dtype: DTypeLike) -> Array:
+        """The memory behind another process's `Array.export`. It outlives that array and that process."""
+        lengths, element = shape_of(shape), element_of(dtype)
+        return imported(Array, ImportedAllocation(self, _core.memory_open(self._handle, ticket)), lengths, element)
+
+    def open_event(self, ticket: bytes) -> Event:
+        """The event behind another process's `Event.export`."""
+        return Event(self, memoryview(ticket).tobytes())
+
+    def import_block(self, descriptor: int) -> Block:
+        """The memory behind `Block.export`. The descriptor stays the caller's."""
+        return Block.__new__(Block)._adopt(self, _core.block_import(self._handle, descriptor))
+
+    def import_pool(self, descriptor: int) -> Pool:
+        """A pool that can open the arrays of the one behind `Pool.export`. The descriptor stays the caller's."""
+        return Pool._of(self, _core.pool_import(self._handle, descriptor))
+
     # Addresses
 
     def reserve(self, nbytes: int, alignment: int = 0, at: int = 0) -> Reservation:
         """Addresses with no memory behind them: exactly at `at`, or anywhere if that is 0."""
         return Reservation(self, nbytes, alignment, at)
 
-    def block(self, nbytes: int) -> Block:
+    def block(self, nbytes: int, shareable: bool = False) -> Block:
         """Physical memory, for mapping into reservations."""
-        return Block(self, nbytes)
+        return Block(self, nbytes, shareable)
 
     def access(self, address: int) -> Access:
         """What this device's kernels may do at an address."""
@@ -143,16 +203,26 @@ class Device(Resource):
         array._check_open()
         _core.access_set(array.address, array.nbytes or 1, self._handle, access)
 
+    def set_peer_access(self, owner: Device, enabled: bool = True) -> None:
+        """Opens all of `owner`'s plain arrays, present and future, to this device's kernels, or closes them."""
+        _core.peer_access_set(self._handle, self._peer("owner", owner)._handle, bool(enabled))
+
+    def _peer(self, name: str, device: Device | None) -> Device:
+        """What an optional device argument stands for."""
+        if not isinstance(device, Device | None):
+            raise wrong_type(name, "an emdev.Device", device)
+        return device or self
+
     # Execution
 
     @property
     def default_stream(self) -> Stream:
-        """Where work goes when no stream is given. Other streams do not wait for it."""
+        """Where work goes when no stream is given. Only blocking streams wait for it."""
         return DefaultStream(self)
 
-    def stream(self) -> Stream:
-        """A new stream."""
-        return Stream(self)
+    def stream(self, blocking: bool = False) -> Stream:
+        """A new stream. A blocking one takes turns with the default stream."""
+        return Stream(self, blocking)
 
     def event(self) -> Event:
         """A new event."""
@@ -162,8 +232,36 @@ class Device(Resource):
         """Starts counting the L2 traffic of this device's kernels, with an empty cache."""
         return Profile(self)
 
+    # Graphs
+
+    def graph(self) -> Graph:
+        """A new graph, whose nodes are this device's unless they name another."""
+        return Graph(self)
+
+    @property
+    def graph_memory(self) -> GraphMemoryInfo:
+        """The device's memory for allocation nodes, which it keeps for later launches until it is trimmed."""
+        info = _core.graph_memory_get_info(self._handle)
+        return GraphMemoryInfo._make(getattr(info, field) for field in GraphMemoryInfo._fields)
+
+    def trim_graph_memory(self) -> None:
+        _core.graph_memory_trim(self._handle)
+
+    def reset_graph_memory_peaks(self) -> None:
+        _core.graph_memory_reset_peaks(self._handle, True, True)
+
     def __repr__(self) -> str:
         return f"<{'closed ' * self.closed}emdev.Device {self._profile}>"
+
+
+def process_devices() -> list[Device]:
+    """The devices of libcuda.so.1 and the other drop-ins, from EMDEV_DEVICES. They last as long as the process."""
+    return [_process_device(handle) for handle in _core.process_devices()]
+
+
+@cache
+def _process_device(handle: int) -> Device:
+    return Device.__new__(Device)._adopt(handle, is_permanent=True)
 
 
 def create_devices(spec: str | None = None) -> list[Device]:

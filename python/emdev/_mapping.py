@@ -30,11 +30,13 @@ class Block(DeviceResource):
 
     __slots__ = ("_handle", "_nbytes")
 
-    def __init__(self, device: Device, nbytes: int) -> None:
-        self._device = device
-        self._nbytes = operator.index(nbytes)
-        self._handle = _core.block_create(device._handle, nbytes)
-        self._open = True
+    def __init__(self, device: Device, nbytes: int, shareable: bool = False) -> None:
+        self._adopt(device, _core.block_create_with(device._handle, nbytes, _core.BLOCK_SHAREABLE if shareable else 0))
+
+    def _adopt(self, device: Device, handle: int) -> Block:
+        self._device, self._handle, self._open = device, handle, True
+        self._nbytes: int = _core.block_get_info(handle).bytes
+        return self
 
     def _release(self) -> None:
         _core.block_destroy(self._handle)
@@ -42,6 +44,10 @@ class Block(DeviceResource):
     @property
     def nbytes(self) -> int:
         return self._nbytes
+
+    def export(self) -> int:
+        """A new file descriptor of a shareable block, for `Device.import_block`. The caller closes it."""
+        return _core.block_export(self._handle)
 
     def __repr__(self) -> str:
         return f"<{'closed ' * self.closed}emdev.Block of {self._nbytes} bytes>"
@@ -100,9 +106,7 @@ class Reservation(DeviceResource):
     ) -> None:
         """Sets the access of `device`, or else of the reservation's own, to whole adjacent mappings."""
         address, nbytes = self._range(offset, nbytes)
-        if not isinstance(device, type(self._device) | None):
-            raise wrong_type("device", "an emdev.Device or None", device)
-        _core.access_set(address, nbytes, (device or self._device)._handle, access)
+        _core.access_set(address, nbytes, self._device._peer("device", device)._handle, access)
 
     def array(self, shape: ShapeLike, dtype: DTypeLike, offset: int = 0) -> Array:
         """A view of these addresses, usable while memory is mapped there. It keeps the reservation alive."""

@@ -15,7 +15,7 @@ from . import _core
 from ._array import Array
 from ._elements import dtype_of
 from ._resource import Resource, wrong_type
-from ._stream import Stream
+from ._stream import Target
 from .errors import InvalidValueError
 
 Dim3 = int | tuple[int, ...]
@@ -112,18 +112,20 @@ class Kernel(Resource):
     def name(self) -> str:
         return self._name
 
-    def launch(self, grid: Dim3, block: Dim3, *arguments: object, stream: Stream | None = None) -> None:
+    def launch(self, grid: Dim3, block: Dim3, *arguments: object, stream: Target | None = None) -> None:
         """Queues the kernel on `stream`, or else on the default stream of its first array's device.
 
         A pointer takes an array, a device address or None; a vector, a tuple; a struct, its bytes.
         """
         packed = self._pack(arguments)
-        queue = stream._handle if isinstance(stream, Stream) else self._default_queue(arguments, stream)
+        queue = stream._handle if isinstance(stream, Target) else self._default_queue(arguments, stream)
         _core.launch(queue, self._handle, grid, block, packed)
+        if stream is not None and stream._graph is not None:
+            stream._keep(self, *[each._owner for each in arguments if isinstance(each, Array)])
 
     def _default_queue(self, arguments: tuple[object, ...], stream: None) -> int:
         if stream is not None:
-            raise wrong_type("stream", "an emdev.Stream or None", stream)
+            raise wrong_type("stream", "an emdev.Stream, an emdev.Node or None", stream)
         for argument in arguments:
             if isinstance(argument, Array):
                 return argument._device._stream

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn, Self
 
 from .errors import InvalidHandleError, NotInitializedError
@@ -53,6 +54,10 @@ class Resource(Closeable):
     def _release(self) -> None:
         raise NotImplementedError
 
+    def _lease(self) -> object:
+        """What a NumPy view of its memory holds on to."""
+        return self
+
     def __del__(self) -> None:
         self.close()
 
@@ -70,6 +75,12 @@ class DeviceResource(Resource):
     @property
     def closed(self) -> bool:
         return not (self._open and self._device._open)
+
+
+def ticket_from(export: Callable[[int, bytearray], object], subject: int, nbytes: int) -> bytes:
+    ticket = bytearray(nbytes)
+    export(subject, ticket)
+    return bytes(ticket)
 
 
 def wrong_type(name: str, expected: str, value: object) -> TypeError:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._elements import Element
 from ._resource import Resource, wrong_type
-from ._stream import Stream, finish, stream_handle
+from ._stream import Stream, Target, finish, keep, queue_handle, stream_handle
 from .errors import InvalidHandleError, InvalidValueError, NotSupportedError
 
 if TYPE_CHECKING:
@@ -108,13 +108,14 @@ class Region:
         if not (self._owner._open and self._device._open):
             raise InvalidHandleError(f"{name} is closed" if self._device._open else f"the device of {name} is closed")
 
-    def _queue(self, stream: Stream | None) -> int:
+    def _queue(self, stream: Target | None) -> int:
         self._check_open()
         return stream_handle(stream, self._device)
 
     def _settle(self, stream: Stream | None) -> int:
         """Waits as a read must: for the stream, or with none given for the whole device."""
-        queue = self._queue(stream)
+        self._check_open()
+        queue = queue_handle(stream, self._device)
         (self._device if stream is None else stream).synchronize()
         self._check_open()
         return queue
@@ -149,7 +150,7 @@ class Region:
         if not out.flags.writeable:
             raise InvalidValueError("out is read-only")
 
-    def write(self, data: ArrayLike, stream: Stream | None = None) -> None:
+    def write(self, data: ArrayLike, stream: Target | None = None) -> None:
         """Queues a copy of host data of the same shape. Unless it is pinned, the data may change straight away."""
         if isinstance(data, np.ndarray):
             host = data.astype(self.dtype, order="C", casting="same_kind", subok=False, copy=False)
@@ -158,12 +159,15 @@ class Region:
         if host.shape != self._shape:
             raise InvalidValueError(f"data has shape {host.shape}, not {self._shape}")
         queue = self._queue(stream)
-        if self._may_have_gaps:
+        if stream is not None and stream._graph is not None:
+            source = stream._device._pinned_form(host)
+            self.copy_from(source, stream)
+        elif self._may_have_gaps:
             _core.write_box(queue, self._address, self._box(self.strides, self._packed_strides()), host)
         else:
             _core.write(queue, self._address, host)
 
-    def copy_from(self, src: Region, stream: Stream | None = None) -> None:
+    def copy_from(self, src: Region, stream: Target | None = None) -> None:
         """Queues a copy from an array or box of the same shape and dtype, on any device."""
         if not isinstance(src, Region):
             raise wrong_type("src", "an emdev array or box", src)
@@ -178,17 +182,19 @@ class Region:
             _core.copy(queue, self._address, src._address, box.width)
         else:
             _core.copy_box(queue, self._address, src._address, box)
+        keep(stream, self._owner, src._owner)
 
-    def fill(self, value: object, stream: Stream | None = None) -> None:
+    def fill(self, value: object, stream: Target | None = None) -> None:
         """Queues setting every element to `value`, which for a vector type may be a tuple."""
         element = np.zeros((), self.dtype)
         element[()] = value
         self._fill(element, stream)
 
-    def _fill(self, element: NDArray[Any], stream: Stream | None) -> None:
+    def _fill(self, element: NDArray[Any], stream: Target | None) -> None:
         queue = self._queue(stream)
         pattern = _fill_pattern(element.tobytes(), self._address)
         if pattern is None:
             self.write(np.broadcast_to(element, self._shape), stream)
         else:
             _core.fill_box(queue, self._address, self._box(self.strides, self.strides), pattern)
+            keep(stream, self._owner)

@@ -11,14 +11,13 @@ from struct import unpack_from
 import numpy as np
 
 from . import _core
-from ._array import Array, host_bytes
+from ._array import Array, host_bytes, open_array
 from ._core import launch_convert, launch_copy, launch_gather, launch_strided, launch_sum
 from ._device import Device
 from ._elements import Element
 from ._host_functions import failures
-from ._resource import wrong_type
 from ._shortcuts import with_shortcut
-from ._stream import Stream, finish, stream_handle
+from ._stream import Stream, Target, finish, keep, queue_handle, stream_handle
 from ._transfers import Shape
 from .errors import InvalidValueError, OutOfBoundsError
 
@@ -27,17 +26,11 @@ __all__ = ["convert", "copy", "gather", "strided", "sum"]
 _core.shortcuts_bind(Array, Element, Device, Stream, failures)
 
 
-def _check_array(name: str, array: Array) -> None:
-    if not isinstance(array, Array):
-        raise wrong_type(name, "an emdev.Array", array)
-    array._check_open(name)
-
-
-def _queue(stream: Stream | None, dst: Array, **inputs: Array) -> int:
+def _queue(stream: Target | None, dst: Array, **inputs: Array) -> int:
     """Checks the arrays, and gives the stream to launch on."""
-    _check_array("dst", dst)
+    open_array("dst", dst)
     for name, array in inputs.items():
-        _check_array(name, array)
+        open_array(name, array)
     return stream_handle(stream, dst._device)
 
 
@@ -56,28 +49,30 @@ def _no_such_type(name: str, array: Array) -> TypeError:
 
 
 @with_shortcut
-def copy(dst: Array, src: Array, stream: Stream | None = None) -> None:
+def copy(dst: Array, src: Array, stream: Target | None = None) -> None:
     """dst[i] = src[i]"""
     queue = _queue(stream, dst, src=src)
     element = dst._element
     _check_dtypes(dst, src)
     _check_shape(dst, src._shape)
     launch_copy(queue, element.unit, dst._address, src._address, dst._size * element.units)
+    keep(stream, dst._owner, src._owner)
 
 
 @with_shortcut
-def strided(dst: Array, src: Array, stride: int, stream: Stream | None = None) -> None:
+def strided(dst: Array, src: Array, stride: int, stream: Target | None = None) -> None:
     """dst[i] = src[i * stride] for each element of dst, with both arrays taken as flat."""
     queue = _queue(stream, dst, src=src)
     element = dst._element
     _check_dtypes(dst, src)
     if element.units == 1:
         launch_strided(queue, element.unit, dst._address, dst._size, src._address, src._size, stride)
+        keep(stream, dst._owner, src._owner)
     else:
         _strided_by_gather(dst, src, stride, stream)
 
 
-def _strided_by_gather(dst: Array, src: Array, stride: int, stream: Stream | None) -> None:
+def _strided_by_gather(dst: Array, src: Array, stride: int, stream: Target | None) -> None:
     """For elements that no single load can move."""
     stride = as_index(stride)
     if stride < 0:
@@ -85,12 +80,13 @@ def _strided_by_gather(dst: Array, src: Array, stride: int, stream: Stream | Non
     if dst._size and (dst._size - 1) * stride >= src._size:
         raise OutOfBoundsError(f"{dst._size} elements at stride {stride} do not fit in the {src._size} of src")
     stream = stream or dst.device.default_stream
-    index = stream.device.array(np.arange(dst._size) * min(stride, src._size), stream=stream)
+    places, device = np.arange(dst._size) * min(stride, src._size), stream._device
+    index = device.array(places, stream=stream) if stream._graph is None else device._pinned_form(places)
     gather(dst.reshape(-1), src.reshape(-1), index, stream)
 
 
 @with_shortcut
-def gather(dst: Array, table: Array, index: Array, stream: Stream | None = None) -> None:
+def gather(dst: Array, table: Array, index: Array, stream: Target | None = None) -> None:
     """dst[i] = table[index[i]], as numpy.take with axis=0, for 32- or 64-bit indices.
 
     An index that is negative or too large is a fault, which the next wait raises as OutOfBoundsError.
@@ -105,10 +101,11 @@ def gather(dst: Array, table: Array, index: Array, stream: Stream | None = None)
     _check_shape(dst, index._shape + shape[1:])
     row = dst._size // (count or 1) * element.units
     launch_gather(queue, element.unit, dst._address, table._address, shape[0], row, index_type, index._address, count)
+    keep(stream, dst._owner, table._owner, index._owner)
 
 
 @with_shortcut
-def convert(dst: Array, src: Array, stream: Stream | None = None) -> None:
+def convert(dst: Array, src: Array, stream: Target | None = None) -> None:
     """dst[i] = src[i], between scalar types.
 
     Floating-point results are rounded to nearest, ties to even. Integers wrap, except that floating point goes to an
@@ -120,6 +117,7 @@ def convert(dst: Array, src: Array, stream: Stream | None = None) -> None:
         raise _no_such_type("dst", dst) if dst_type is None else _no_such_type("src", src)
     _check_shape(dst, src._shape)
     launch_convert(queue, dst_type, dst._address, src_type, src._address, dst._size)
+    keep(stream, dst._owner, src._owner)
 
 
 def sum(src: Array, stream: Stream | None = None) -> int | float:
@@ -127,9 +125,9 @@ def sum(src: Array, stream: Stream | None = None) -> int | float:
 
     It waits for `stream`, or with none given for the whole device. The result depends on the values alone.
     """
-    _check_array("src", src)
+    open_array("src", src)
     element, device = src._element, src._device
-    queue = stream_handle(stream, device)
+    queue = queue_handle(stream, device)
     if element.code is None:
         raise _no_such_type("src", src)
     if stream is None:

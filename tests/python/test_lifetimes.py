@@ -17,6 +17,7 @@ def one_of_each(dev, kernel_library):
     granule = dev.info.granularity
     array, kernel = dev.zeros((4, 4)), emdev.Kernel(kernel_library, "scale")
     made = [dev.stream(), dev.event(), dev.block(granule), dev.reserve(granule), dev.profile(), dev.pinned(4)]
+    made += [dev.pool(), dev.graph(), dev.graph().instantiate(), dev.register(np.zeros(4))]
     return [array[1], array, kernel, *made, dev]
 
 
@@ -33,10 +34,12 @@ def test_closing_twice_and_copying(dev, kernel_library):
 
 
 def test_closing_a_device_closes_what_it_made(dev, kernel_library):
-    view, array, kernel, stream, event, block, reservation, profile, pinned, _ = one_of_each(dev, kernel_library)
+    view, array, kernel, stream, event, block, reservation, profile, pinned, *rest = one_of_each(dev, kernel_library)
+    pool, graph, executable, registered, _ = rest
     dev.close()
     calls = [view.numpy, array.box[:, 1].numpy, stream.query, event.record, reservation.unmap, dev.stream]
     calls += [lambda: profile.kernels, lambda: pinned.host, lambda: kernel.launch(1, 1, array, array, 1, 1)]
+    calls += [pool.trim, graph.node, graph.clone, executable.launch, registered.numpy, dev.graph]
     for call in calls:
         with pytest.raises(emdev.InvalidHandleError):
             call()
@@ -95,15 +98,18 @@ def test_no_argument_crashes_any_public_call(kernel_library):
     suitable |= {"nbytes": block.nbytes, "address": array.address, "name": "scale", "path": kernel_library}
     calls = [emdev.Device, emdev.Kernel, emdev.create_devices, emdev.pointer_info, emdev.settings.get]
     calls += [getattr(emdev.kernels, name) for name in emdev.kernels.__all__]
-    for each in [*objects, array.box[:, 1]]:
+    node = objects[-4].node()
+    suitable |= {"first": node, "then": node, "original": node, "graph": dev.graph(), "ticket": bytes(64)}
+    for each in [*objects, array.box[:, 1], node]:
         names = [name for name, _ in inspect.getmembers(type(each), inspect.isroutine) if not name.startswith("_")]
         calls += [getattr(each, name) for name in names]
+    calls.sort(key=lambda call: call.__name__ == "free")  # which closes the array
     tried = 0
     for call in calls:
         parameters = inspect.signature(call).parameters.values()
         usual = [suitable.get(p.name, 1) if p.default is p.empty else p.default for p in parameters]
         for place in range(len(usual)):
-            for value in [*odd, array, stream, dev]:
+            for value in [*odd, array, stream, dev, node]:
                 tried += 1
                 with contextlib.suppress(emdev.Error, TypeError, ValueError, OverflowError, RuntimeWarning):
                     call(*usual[:place], value, *usual[place + 1 :])

@@ -114,3 +114,26 @@ def test_the_default_stream_outlasts_a_with_block(dev):
     with dev.default_stream as stream:
         assert stream == dev.default_stream != dev.stream()
     assert stream.query()
+
+
+def test_a_blocking_stream_takes_turns_with_the_default_one(dev, block_stream):
+    blocking, plain, array = dev.stream(blocking=True), dev.stream(), dev.zeros(2)
+    release = block_stream(dev.default_stream)
+    array[:1].fill(1, blocking)
+    array[1:].fill(1, plain)
+    assert plain.synchronize() and not blocking.synchronize(0.01)
+    release()
+    assert blocking.synchronize()
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint64"])
+def test_waiting_for_a_word(dev, dtype):
+    stream, word = dev.stream(), dev.zeros(1, dtype)
+    stream.wait_value(word, 5)
+    word.fill(4)
+    assert not stream.synchronize(0.01)
+    word.fill(6)
+    assert stream.synchronize()
+    for unfit, value in ((word, 1 << 8 * word.nbytes), (dev.zeros(2, dtype), 0), (dev.zeros(1), 0)):
+        with pytest.raises(emdev.InvalidValueError):
+            stream.wait_value(unfit, value)

@@ -7,13 +7,28 @@ package org.emdev;
 public final class Block extends Resource {
   private final long bytes;
 
-  Block(Device device, long bytes) {
-    super(
-        Claim.acquire(() -> Core.emd_block_create(device, bytes)),
-        device,
-        bytes,
-        CoreJNI::emd_block_destroy);
+  private Block(long handle, Device device, long bytes) {
+    super(handle, device, bytes, CoreJNI::emd_block_destroy);
     this.bytes = bytes;
+  }
+
+  static Block create(Device device, long bytes, int flags) {
+    Sizes.checked(bytes, "bytes");
+    long handle = Claim.acquire(() -> Core.emd_block_create_with(device, bytes, flags));
+    return new Block(handle, device, bytes);
+  }
+
+  static Block imported(Device device, int descriptor) {
+    long handle = Claim.acquire(() -> Core.emd_block_import(device, descriptor));
+    try (var info = new emd_block_info()) {
+      CoreJNI.emd_block_get_info(handle, emd_block_info.getCPtr(info), info);
+      return new Block(handle, device, info.getBytes());
+    }
+  }
+
+  /** {@return a new descriptor of a shareable block, for {@link Device#importBlock}} */
+  public Descriptor export() {
+    return new Descriptor(Claim.acquire(() -> Core.emd_block_export(this)));
   }
 
   /** {@return the size} */

@@ -83,6 +83,17 @@ final class Claim extends PhantomReference<Object> {
     }
   }
 
+  /** Gives it back by another call, and stays open if that throws. */
+  void releaseBy(Runnable call) {
+    synchronized (OPEN) {
+      call.run();
+      if (giveBack != null) {
+        giveBack = null;
+        unlink();
+      }
+    }
+  }
+
   /** Makes a call that takes something scarce, which unreachable objects may still be holding. */
   static long acquire(LongSupplier call) {
     if (collectionIsDue) {

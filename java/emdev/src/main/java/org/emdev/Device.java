@@ -12,9 +12,14 @@ import java.nio.ShortBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongConsumer;
 
 /** An emulated accelerator. Closing it also ends everything that was made from it. */
 public final class Device extends Resource {
+  private static final Map<Long, Device> OF_PROCESS = new ConcurrentHashMap<>();
+
   final HostFunctions hostFunctions = new HostFunctions();
   private final Stream stream;
 
@@ -33,7 +38,11 @@ public final class Device extends Resource {
   }
 
   private Device(long handle) {
-    super(handle, null, 0, CoreJNI::emd_device_destroy);
+    this(handle, CoreJNI::emd_device_destroy);
+  }
+
+  private Device(long handle, LongConsumer destroy) {
+    super(handle, null, 0, destroy);
     try (var info = new emd_device_info()) {
       Core.emd_device_get_info(this, info);
       stream = new Stream(info.getStream(), this);
@@ -54,6 +63,18 @@ public final class Device extends Resource {
     return create(requireNonNull(spec, "spec"));
   }
 
+  /**
+   * {@return the devices of libcuda.so.1 and the other drop-ins, from {@code EMDEV_DEVICES}} They
+   * last as long as the process, and closing one does nothing.
+   */
+  public static List<Device> ofProcess() {
+    long[] handles = new long[Core.EMD_MAX_DEVICES];
+    long count = Claim.acquire(() -> Core.emd_process_devices(handles.length, handles, 0));
+    return Arrays.stream(handles, 0, (int) count)
+        .mapToObj(handle -> OF_PROCESS.computeIfAbsent(handle, key -> new Device(key, null)))
+        .toList();
+  }
+
   private static List<Device> create(String spec) {
     long[] handles = new long[Core.EMD_MAX_DEVICES];
     long count = Claim.acquire(() -> Core.emd_devices_create(spec, handles.length, handles, 0));
@@ -72,7 +93,98 @@ public final class Device extends Resource {
 
   /** {@return a new stream} */
   public Stream createStream() {
-    return new Stream(this);
+    return new Stream(this, false);
+  }
+
+  /** {@return a new stream that takes turns with the default stream} */
+  public Stream createBlockingStream() {
+    return new Stream(this, true);
+  }
+
+  /** {@return a new graph, whose nodes are this device's unless they name another} */
+  public Graph createGraph() {
+    handle();
+    return new Graph(Core.emd_graph_create(), this);
+  }
+
+  /** {@return the memory that the device keeps for allocation nodes, as it is now} */
+  public Usage graphMemory() {
+    try (var info = new emd_graph_memory_info()) {
+      Core.emd_graph_memory_get_info(this, info);
+      return new Usage(
+          info.getUsed_bytes(),
+          info.getUsed_peak_bytes(),
+          info.getReserved_bytes(),
+          info.getReserved_peak_bytes());
+    }
+  }
+
+  /** Gives back the graph memory that no allocation is using. */
+  public void trimGraphMemory() {
+    Core.emd_graph_memory_trim(this);
+  }
+
+  /** Starts the peaks of {@link #graphMemory} again. */
+  public void resetGraphMemoryPeaks() {
+    Core.emd_graph_memory_reset_peaks(this, true, true);
+  }
+
+  /** {@return the device's own pool of device memory, which closing does not end} */
+  public Pool defaultPool() {
+    return new Pool(Core.emd_pool_get_default(this, Core.EMD_MEMORY_DEVICE), this, null);
+  }
+
+  /**
+   * {@return a new pool}
+   *
+   * @param maxBytes 0 sets no limit
+   */
+  public Pool createPool(long maxBytes, Pool.Option... options) {
+    List<Pool.Option> chosen = List.of(options);
+    int kind =
+        chosen.contains(Pool.Option.PINNED) ? Core.EMD_MEMORY_PINNED : Core.EMD_MEMORY_DEVICE;
+    boolean isShareable = chosen.contains(Pool.Option.SHAREABLE);
+    Sizes.checked(maxBytes, "maxBytes");
+    long handle = Claim.acquire(() -> Core.emd_pool_create(this, kind, maxBytes, isShareable));
+    return new Pool(handle, this, CoreJNI::emd_pool_destroy);
+  }
+
+  /** Opens all of the owner's plain arrays, present and future, to this device, or closes them. */
+  public void setPeerAccess(Device of, boolean isEnabled) {
+    Core.emd_peer_access_set(this, of, isEnabled);
+  }
+
+  /**
+   * {@return the remaining bytes of a writable direct buffer, acting as pinned memory until the
+   * result is closed} The buffer is kept for as long as work can use it. If it is an arena's, do
+   * not close that meanwhile.
+   */
+  public DeviceArray register(ByteBuffer buffer) {
+    return DeviceArray.registered(this, buffer);
+  }
+
+  /**
+   * {@return the memory behind another process's {@link DeviceArray#export}} It outlives that array
+   * and that process.
+   */
+  public DeviceArray openArray(byte[] ticket, Type type, long length) {
+    return DeviceArray.opened(this, ticket, type, length);
+  }
+
+  /** {@return the event behind another process's {@link Event#export}} */
+  public Event openEvent(byte[] ticket) {
+    return new Event(Core.emd_event_open(this, ticket, 0, ticket.length), this);
+  }
+
+  /** {@return the memory behind {@link Block#export}} The descriptor stays the caller's. */
+  public Block importBlock(int descriptor) {
+    return Block.imported(this, descriptor);
+  }
+
+  /** {@return a pool that can open the arrays of the one behind {@link Pool#export}} */
+  public Pool importPool(int descriptor) {
+    long handle = Claim.acquire(() -> Core.emd_pool_import(this, descriptor));
+    return new Pool(handle, this, CoreJNI::emd_pool_destroy);
   }
 
   /** {@return a new event} */
@@ -164,7 +276,12 @@ public final class Device extends Resource {
 
   /** {@return new physical memory, whose size is a multiple of the granularity} */
   public Block createBlock(long bytes) {
-    return new Block(this, Sizes.checked(bytes, "bytes"));
+    return Block.create(this, bytes, 0);
+  }
+
+  /** {@return the same, able to be {@linkplain Block#export exported}} */
+  public Block createShareableBlock(long bytes) {
+    return Block.create(this, bytes, Core.EMD_BLOCK_SHAREABLE);
   }
 
   /** Reserves a multiple of the granularity, anywhere. */

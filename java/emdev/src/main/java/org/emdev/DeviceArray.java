@@ -15,12 +15,12 @@ import java.util.Objects;
 /**
  * Elements of one type in device, pinned or mapped memory.
  *
- * <p>An array from {@link Device#empty}, {@link Device#array} or {@link Device#pinned} owns its
- * memory, which is freed when the array is closed, when its device is closed, or else some time
- * after the array has become unreachable. Any other array is a view: it keeps the owner from being
- * collected, and closing it does nothing.
+ * <p>An array that a device, a pool or a graph has allocated, opened or registered owns its memory,
+ * which is freed when the array is closed, when its device is closed, or else some time after the
+ * array has become unreachable. Any other array is a view: it keeps the owner from being collected,
+ * and closing it does nothing.
  *
- * <p>Transfers take the Java types that {@link Stream#write} describes.
+ * <p>Transfers take the Java types that {@link Target#write} describes.
  */
 public final class DeviceArray implements AutoCloseable {
   /** The longest array that every JVM can make. */
@@ -37,6 +37,9 @@ public final class DeviceArray implements AutoCloseable {
 
   private final Claim claim;
 
+  /** Null unless the address is soon reused. */
+  final Life life;
+
   private DeviceArray(
       Device device,
       long address,
@@ -44,12 +47,14 @@ public final class DeviceArray implements AutoCloseable {
       long length,
       boolean pinned,
       long heldBytes,
+      Life life,
       Runnable giveBack) {
     this.device = device;
     this.address = address;
     this.type = type;
     this.length = length;
     this.pinned = pinned;
+    this.life = life;
     owner = null;
     claim = new Claim(this, device.claim, heldBytes, giveBack);
   }
@@ -61,7 +66,8 @@ public final class DeviceArray implements AutoCloseable {
       long length,
       boolean pinned,
       Object owner,
-      Claim claim) {
+      Claim claim,
+      Life life) {
     this.device = device;
     this.address = address;
     this.type = type;
@@ -69,6 +75,7 @@ public final class DeviceArray implements AutoCloseable {
     this.pinned = pinned;
     this.owner = owner;
     this.claim = claim;
+    this.life = life;
   }
 
   static DeviceArray allocate(Device device, Type type, long length, boolean pinned) {
@@ -79,16 +86,71 @@ public final class DeviceArray implements AutoCloseable {
         Claim.acquire(
             () -> pinned ? Core.emd_alloc_pinned(device, bytes) : Core.emd_alloc(device, bytes));
     return new DeviceArray(
-        device, address, type, length, pinned, bytes, () -> CoreJNI.emd_free(handle, address));
+        device,
+        address,
+        type,
+        length,
+        pinned,
+        bytes,
+        null,
+        () -> CoreJNI.emd_free(handle, address));
   }
 
   static DeviceArray reserved(Device device, long address, long bytes, Runnable giveBack) {
-    return new DeviceArray(device, address, Type.UCHAR, bytes, false, 0, giveBack);
+    return new DeviceArray(device, address, Type.UCHAR, bytes, false, 0, null, giveBack);
   }
 
   static DeviceArray foreign(Device device, long address, Type type, long length) {
     Sizes.bytes(type, length);
-    return new DeviceArray(device, address, type, length, false, device, device.claim);
+    return new DeviceArray(device, address, type, length, false, device, device.claim, null);
+  }
+
+  /** Pinned memory, through a buffer that keeps it. */
+  static DeviceArray borrowed(Device device, long address, long bytes, Buffer buffer) {
+    return new DeviceArray(device, address, Type.UCHAR, bytes, false, buffer, device.claim, null);
+  }
+
+  static DeviceArray pooled(Device device, long address, Type type, long length, boolean pinned) {
+    Life life = Life.pooled(device, address);
+    return new DeviceArray(
+        device, address, type, length, pinned, Sizes.bytes(type, length), life, life::abandon);
+  }
+
+  static DeviceArray promised(Device device, long address, Type type, long length) {
+    Life life = Life.promised(device, address);
+    var array = new DeviceArray(device, address, type, length, false, 0, life, life::abandon);
+    // A launch may follow the close.
+    new Claim(array, device.claim, 0, life::abandon);
+    return array;
+  }
+
+  static DeviceArray registered(Device device, ByteBuffer buffer) {
+    if (!buffer.isDirect() || buffer.isReadOnly()) {
+      throw new IllegalArgumentException("only a writable direct buffer can be registered");
+    }
+    HostMemory host = HostMemory.of(buffer);
+    Life life = Life.registered(device, host, buffer);
+    return new DeviceArray(
+        device, host.offset(), Type.UCHAR, host.bytes(), true, host.bytes(), life, life::abandon);
+  }
+
+  static DeviceArray opened(Device device, byte[] ticket, Type type, long length) {
+    Sizes.bytes(type, length);
+    long address = Claim.acquire(() -> Core.emd_memory_open(device, ticket, 0, ticket.length));
+    return new DeviceArray(
+            device, address, type, length, false, 0, null, () -> CoreJNI.emd_memory_close(address))
+        .fitted();
+  }
+
+  /** Checks an array over an allocation whose size another process chose. */
+  DeviceArray fitted() {
+    long shared = pointerInfo().bytes();
+    if (bytes() > shared) {
+      close();
+      throw new IndexOutOfBoundsException(
+          bytes() + " bytes do not fit in the " + shared + " that were shared");
+    }
+    return this;
   }
 
   /** {@return the device whose default stream the array's own transfers use} */
@@ -122,7 +184,7 @@ public final class DeviceArray implements AutoCloseable {
     return length * type.bytes();
   }
 
-  /** {@return whether this is memory from {@link Device#pinned}} */
+  /** {@return whether this is pinned or registered memory} */
   public boolean isPinned() {
     return pinned;
   }
@@ -163,8 +225,13 @@ public final class DeviceArray implements AutoCloseable {
       throw new UnsupportedOperationException(
           bytes() + " bytes are more than a ByteBuffer holds; view a slice at a time");
     }
-    var buffer = (ByteBuffer) Core.buffer_at(address(), (int) bytes());
+    var buffer = (ByteBuffer) Core.buffer_at(address, (int) bytes());
     new Claim(buffer, null, 0, () -> Reference.reachabilityFence(this));
+    if (life != null) {
+      life.extendFor(buffer);
+    }
+    // Only now, so that a close on another thread has either failed this or seen the view.
+    address();
     return buffer.order(ByteOrder.nativeOrder());
   }
 
@@ -175,6 +242,22 @@ public final class DeviceArray implements AutoCloseable {
     } finally {
       Reference.reachabilityFence(this);
     }
+  }
+
+  /**
+   * {@return a ticket for another process} It is for {@link Device#openArray}, or for {@link
+   * Pool#openArray} if the array is from a shareable pool.
+   */
+  public byte[] export() {
+    checkOwns("export");
+    byte[] ticket = new byte[life == null ? Core.EMD_TICKET_BYTES : Core.EMD_POOL_TICKET_BYTES];
+    if (life == null) {
+      Core.emd_memory_export(this, ticket, 0, ticket.length);
+    } else {
+      life.checkLive();
+      Core.emd_pool_export_pointer(this, ticket, 0, ticket.length);
+    }
+    return ticket;
   }
 
   /** {@return what a device may do with the first element} */
@@ -337,9 +420,33 @@ public final class DeviceArray implements AutoCloseable {
         .formatted(length, type, isOpen() ? "0x" + Long.toHexString(address) : "closed");
   }
 
+  void freeOn(Stream stream) {
+    checkOwns("free");
+    if (life != null && life.isPromised() && stream.isForGraph()) {
+      life.checkLatest();
+    } else if (life != null) {
+      life.checkLive();
+    }
+    if (life != null && life.isPromised()) {
+      Core.emd_free_async(stream, this);
+      stream.keep(this, null, null);
+    } else if (life != null && life.isViewed()) {
+      close();
+    } else {
+      claim.releaseBy(() -> Core.emd_free_async(stream, this));
+    }
+  }
+
+  void checkOwns(String action) {
+    address();
+    if (owner != null) {
+      throw new IllegalArgumentException("cannot " + action + " a view");
+    }
+  }
+
   private DeviceArray view(long start, Type viewType, long count) {
     return new DeviceArray(
-        device, start, viewType, count, pinned, owner == null ? this : owner, claim);
+        device, start, viewType, count, pinned, owner == null ? this : owner, claim, life);
   }
 
   private int javaLength(int elementBytes) {

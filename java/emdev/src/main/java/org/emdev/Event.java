@@ -5,12 +5,24 @@ import java.time.Duration;
 /** A place in a stream. An event that was never recorded counts as complete. */
 public final class Event extends Resource {
   Event(Device device) {
-    super(Core.emd_event_create(device), device, 0, CoreJNI::emd_event_destroy);
+    this(Core.emd_event_create(device), device);
+  }
+
+  Event(long handle, Device device) {
+    super(handle, device, 0, CoreJNI::emd_event_destroy);
   }
 
   /** Moves the event to the end of the work that is now on a stream. */
-  public void record(Stream stream) {
+  public void record(Target stream) {
     Core.emd_event_record(this, stream);
+    stream.used(this);
+  }
+
+  /** {@return a ticket for {@link Device#openEvent} in another process} */
+  public byte[] export() {
+    byte[] ticket = new byte[Core.EMD_TICKET_BYTES];
+    Core.emd_event_export(this, ticket, 0, ticket.length);
+    return ticket;
   }
 
   /** {@return whether the latest record is complete} */

@@ -35,6 +35,15 @@ record HostMemory(Object array, long offset, long bytes) {
     return new HostMemory(null, Core.buffer_address(buffer) + position * size, count * size);
   }
 
+  /** Whether it starts in memory that the core knows. */
+  boolean isPinned() {
+    try {
+      return array == null && PointerInfo.of(offset).bytes() > 0;
+    } catch (EmdevException pageable) {
+      return false;
+    }
+  }
+
   /** Whether the core can work on the buffer's own memory. */
   static boolean isAddressable(Buffer buffer) {
     return buffer.hasArray() || (buffer.isDirect() && order(buffer) == ByteOrder.nativeOrder());

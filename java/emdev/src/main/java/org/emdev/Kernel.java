@@ -70,16 +70,16 @@ public final class Kernel extends Resource {
    *   <li>a struct takes its bytes, as a {@code byte[]} or what remains in a {@code ByteBuffer}
    * </ul>
    */
-  public void launch(Stream stream, Dim3 grid, Dim3 block, Object... arguments) {
+  public void launch(Target stream, Dim3 grid, Dim3 block, Object... arguments) {
     try {
-      stream.launch(this, grid, block, pack(arguments));
+      stream.launch(this, grid, block, pack(arguments), arguments);
     } finally {
       Reference.reachabilityFence(arguments);
     }
   }
 
   /** Queues a launch in one dimension. */
-  public void launch(Stream stream, int blocks, int threads, Object... arguments) {
+  public void launch(Target stream, int blocks, int threads, Object... arguments) {
     launch(stream, Dim3.of(blocks), Dim3.of(threads), arguments);
   }
 

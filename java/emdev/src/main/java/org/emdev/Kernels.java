@@ -16,8 +16,9 @@ public final class Kernels {
   }
 
   /** Queues {@code dst[i] = src[i]}, for arrays of one type and length. */
-  public static void copy(Stream stream, DeviceArray dst, DeviceArray src) {
+  public static void copy(Target stream, DeviceArray dst, DeviceArray src) {
     Core.emd_launch_copy(stream, commonType(dst, src), dst, src, commonLength(dst, src));
+    stream.keep(dst, src, null);
   }
 
   /** Takes every {@code stride}th element on the default stream. */
@@ -26,10 +27,11 @@ public final class Kernels {
   }
 
   /** Queues {@code dst[i] = src[i * stride]} for all of dst, for arrays of one type. */
-  public static void strided(Stream stream, DeviceArray dst, DeviceArray src, long stride) {
+  public static void strided(Target stream, DeviceArray dst, DeviceArray src, long stride) {
     Sizes.checked(stride, "stride");
     Core.emd_launch_strided(
         stream, commonType(dst, src), dst, dst.length(), src, src.length(), stride);
+    stream.keep(dst, src, null);
   }
 
   /** Looks up single elements on the default stream. */
@@ -48,7 +50,7 @@ public final class Kernels {
    * undefined.
    */
   public static void gather(
-      Stream stream, DeviceArray dst, DeviceArray table, DeviceArray index, long rowLength) {
+      Target stream, DeviceArray dst, DeviceArray table, DeviceArray index, long rowLength) {
     if (rowLength < 1) {
       throw new IllegalArgumentException("rowLength must be positive, not " + rowLength);
     }
@@ -70,6 +72,7 @@ public final class Kernels {
         index.type().ordinal(),
         index,
         index.length());
+    stream.keep(dst, table, index);
   }
 
   /** Converts on the default stream. */
@@ -82,9 +85,10 @@ public final class Kernels {
    * rounded to nearest, ties to even. Integers wrap, except that floating point goes to an integer
    * by truncating and saturating, with NaN as 0.
    */
-  public static void convert(Stream stream, DeviceArray dst, DeviceArray src) {
+  public static void convert(Target stream, DeviceArray dst, DeviceArray src) {
     Core.emd_launch_convert(
         stream, dst.type().ordinal(), dst, src.type().ordinal(), src, commonLength(dst, src));
+    stream.keep(dst, src, null);
   }
 
   /** Sums on the default stream, and waits. */
@@ -110,11 +114,12 @@ public final class Kernels {
   }
 
   /** Queues a sum into the 8 bytes of dst: a {@code double} or a 64-bit integer. */
-  public static void sum(Stream stream, DeviceArray dst, DeviceArray src) {
+  public static void sum(Target stream, DeviceArray dst, DeviceArray src) {
     if (dst.bytes() != Long.BYTES) {
       throw new IllegalArgumentException("a sum takes 8 bytes, but dst has " + dst.bytes());
     }
     Core.emd_launch_sum(stream, src.type().ordinal(), dst, src, src.length());
+    stream.keep(dst, src, null);
   }
 
   /** Pinned memory is slower to get, but a full device still has it. */

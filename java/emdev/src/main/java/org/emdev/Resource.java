@@ -11,23 +11,31 @@ import java.util.function.LongConsumer;
  * unreachable. It keeps its device from being collected.
  */
 public abstract sealed class Resource implements AutoCloseable
-    permits Block, Device, Event, Kernel, Profile, Stream {
+    permits Block, Descriptor, Device, Event, Kernel, Pool, Profile, Target, Work {
   private final long handle;
+  private final boolean isCloseable;
   final Device owner;
   final Claim claim;
 
+  /** With a null {@code destroy}, it ends only with its device, or else never. */
   Resource(long handle, Device owner, long bytes, LongConsumer destroy) {
     this.handle = handle;
     this.owner = owner;
-    claim =
-        new Claim(this, owner == null ? null : owner.claim, bytes, () -> destroy.accept(handle));
+    isCloseable = destroy != null;
+    Claim parent = owner == null ? null : owner.claim;
+    if (isCloseable) {
+      claim = new Claim(this, parent, bytes, () -> destroy.accept(handle));
+    } else {
+      claim = parent == null ? new Claim(this, null, 0, () -> {}) : parent;
+    }
   }
 
-  /** A part of its device, which ends only with it. */
-  Resource(long handle, Device owner) {
+  /** A part of something else, which ends only with that. */
+  Resource(long handle, Device owner, Resource whole) {
     this.handle = handle;
     this.owner = owner;
-    claim = owner.claim;
+    isCloseable = false;
+    claim = whole.claim;
   }
 
   /** {@return the handle, for native code in this process that uses {@code emdev.h}} */
@@ -46,11 +54,15 @@ public abstract sealed class Resource implements AutoCloseable
   /** Ends the object, unless it has ended. Never waits: work that is queued still runs. */
   @Override
   public final void close() {
-    if (owner == null || claim != owner.claim) {
+    if (isCloseable) {
       claim.release();
+      forget();
     }
     Reference.reachabilityFence(this);
   }
+
+  /** Lets go of the objects that it kept. */
+  void forget() {}
 
   @Override
   public String toString() {

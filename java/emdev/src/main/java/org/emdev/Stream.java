@@ -1,12 +1,10 @@
 package org.emdev;
 
-import static java.util.Objects.requireNonNull;
-
 import java.lang.ref.Reference;
 import java.nio.Buffer;
-import java.nio.ByteBuffer;
 import java.nio.ReadOnlyBufferException;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * A queue of work that runs in order. Only events and host waits order two streams.
@@ -14,24 +12,22 @@ import java.time.Duration;
  * <p>A fault in a kernel is thrown once, by the first wait, query or read that is ordered after the
  * kernel.
  */
-public final class Stream extends Resource {
-  /**
-   * Held to queue work that may wait for Java code, and to read into the heap. Such a read can stop
-   * the collector, so it must never find itself behind that work.
-   */
-  private final Object gate = new Object();
+public final class Stream extends Target {
+  private final boolean isBlocking;
 
-  Stream(Device device) {
-    super(Core.emd_stream_create(device), device, 0, CoreJNI::emd_stream_destroy);
+  Stream(Device device, boolean isBlocking) {
+    super(
+        isBlocking ? Core.emd_stream_create_blocking(device) : Core.emd_stream_create(device),
+        device,
+        CoreJNI::emd_stream_destroy,
+        isBlocking ? device.stream().gate : new Object());
+    this.isBlocking = isBlocking;
+    Core.emd_capture_refuse_host_buffers(this);
   }
 
   Stream(long defaultStream, Device device) {
-    super(defaultStream, device);
-  }
-
-  /** {@return the device that runs the work} */
-  public Device device() {
-    return owner;
+    super(defaultStream, device, null, new Object());
+    isBlocking = false;
   }
 
   /** {@return whether all the work is done} */
@@ -49,90 +45,12 @@ public final class Stream extends Resource {
     return await(Waits.nanos(timeout));
   }
 
-  /** Makes later work wait for the event's latest record, which may be on another device. */
-  public void waitFor(Event event) {
-    synchronized (gate) {
-      Core.emd_stream_wait_event(this, event);
-    }
-  }
-
   /**
    * {@return whether the next work is certain to run after the event's latest record} The answer
    * follows from stream order, events and host waits, not from how far the work has got.
    */
   public boolean follows(Event event) {
     return Core.emd_stream_follows(this, event) != 0;
-  }
-
-  /**
-   * Queues a host function, which runs on a daemon thread of emdev's. It may block, and it may call
-   * emdev.
-   *
-   * <p>What it throws goes at once to the thread's uncaught exception handler. It is also the cause
-   * of a {@link java.util.concurrent.CompletionException} from the next wait, query or read on this
-   * stream, or wait on its device. Later work still runs.
-   */
-  public void call(Runnable function) {
-    Runnable guarded = owner.hostFunctions.guard(handle(), requireNonNull(function, "function"));
-    synchronized (gate) {
-      Core.emd_stream_call(this, guarded);
-    }
-  }
-
-  /** Copies bytes between arrays of one size, on any devices. They may overlap. */
-  public void copy(DeviceArray dst, DeviceArray src) {
-    checkSameSize(dst, src.bytes());
-    Core.emd_copy(this, dst, src, src.bytes());
-  }
-
-  /** Copies a box. Where the two sides overlap, the bytes that arrive are undefined. */
-  public void copy(DeviceArray dst, DeviceArray src, Box box) {
-    box.checkFitsDst(dst);
-    box.checkFitsSrc(src);
-    try (emd_box struct = box.toStruct()) {
-      Core.emd_copy_box(this, dst, src, struct);
-    }
-  }
-
-  /** Sets every lane of every element to a value, which must be in the lane's range. */
-  public void fill(DeviceArray dst, Number value) {
-    Type lane = dst.type().laneType();
-    ByteBuffer pattern = Values.allocate(lane.bytes());
-    Values.put(pattern, 0, lane, requireNonNull(value, "value"));
-    fill(dst, pattern.array());
-  }
-
-  /** Repeats a pattern whose size is a power of two, and divides the address and the size. */
-  public void fill(DeviceArray dst, byte[] pattern) {
-    Core.emd_fill(this, dst, dst.bytes(), pattern, 0, pattern.length);
-  }
-
-  /** Repeats a pattern over a box, whose width and pitches its size must also divide. */
-  public void fill(DeviceArray dst, byte[] pattern, Box box) {
-    box.checkFitsDst(dst);
-    try (emd_box struct = box.toStruct()) {
-      Core.emd_fill_box(this, dst, struct, pattern, 0, pattern.length);
-    }
-  }
-
-  /**
-   * Copies from the remaining values of a buffer, which must have the array's size in bytes. The
-   * position does not move. The buffer may be reused at once, unless it views pinned memory: that
-   * is read when the stream gets there.
-   *
-   * <p>A {@code ByteBuffer} is raw bytes for an array of any type, whatever its order. Other
-   * buffers carry values, in either order, that must match the lanes: {@code float} for float,
-   * {@code int} for 32-bit integers, {@code short} or {@code char} for 16-bit integers and the bits
-   * of half and bfloat16, and {@code long} or the bits of {@code double} for 64-bit integers.
-   */
-  public void write(DeviceArray dst, Buffer values) {
-    writeFrom(dst, values, null);
-  }
-
-  /** Copies a box, which must fit in the buffer's remaining values. */
-  public void write(DeviceArray dst, Buffer values, Box box) {
-    box.checkFitsDst(dst);
-    writeFrom(dst, values, box);
   }
 
   /**
@@ -150,10 +68,59 @@ public final class Stream extends Resource {
     readInto(src, values, box);
   }
 
-  void launch(Kernel kernel, Dim3 grid, Dim3 block, byte[] arguments) {
-    synchronized (gate) {
-      Core.emd_launch(this, kernel, grid, block, arguments, 0, arguments.length);
+  /**
+   * Frees an array's memory in stream order. That closes the array, unless a graph's launch can
+   * allocate it again.
+   */
+  public void free(DeviceArray array) {
+    array.freeOn(this);
+  }
+
+  /** Begins a relaxed capture into a new graph. */
+  public Capture capture() {
+    return capture(Capture.Mode.RELAXED);
+  }
+
+  /** Begins a capture into a new graph, which is closed if the capture fails. */
+  public Capture capture(Capture.Mode mode) {
+    return new Capture(owner.createGraph(), true, this, mode, new long[0]);
+  }
+
+  /** {@return whether work given now becomes nodes of a graph} */
+  public boolean isCapturing() {
+    return Core.capturing_graph(handle()) != 0;
+  }
+
+  @Override
+  void keep(Work graph, List<Object> things) {
+    graph.keepForGood(things);
+  }
+
+  @Override
+  boolean isForGraph() {
+    if (!followCapture() && isCapturing()) {
+      throw new EmdevException(
+          Status.NOT_SUPPORTED,
+          "the stream is in a capture that native code began, which cannot keep this work");
     }
+    return work != null;
+  }
+
+  /** In a capture an event makes only edges, but waiting for one is how a stream joins. */
+  @Override
+  void used(Event event) {
+    if (Capture.isAnyUnderWay()) {
+      followCapture();
+    }
+  }
+
+  boolean followCapture() {
+    Graph graph = isOpen() ? Graph.withHandle(Core.capturing_graph(handle())) : null;
+    if (graph != null) {
+      graph.capturingStreams.add(this);
+    }
+    work = graph;
+    return graph != null;
   }
 
   private boolean isDoneWithin(long nanos) {
@@ -176,22 +143,6 @@ public final class Stream extends Resource {
       boolean done = end.await(nanos - Waits.SLICE_NANOS);
       owner.hostFunctions.rethrow(this);
       return done;
-    }
-  }
-
-  private void writeFrom(DeviceArray dst, Buffer values, Box box) {
-    HostMemory.checkHolds(values, dst.type());
-    HostMemory host =
-        HostMemory.of(HostMemory.isAddressable(values) ? values : HostMemory.copyOf(values));
-    try (emd_box struct = box == null ? null : box.toStruct()) {
-      if (struct == null) {
-        checkSameSize(dst, host.bytes());
-        Core.emd_write(this, dst, host.array(), host.offset(), host.bytes());
-      } else {
-        Core.emd_write_box(this, dst, struct, host.array(), host.offset(), host.bytes());
-      }
-    } finally {
-      Reference.reachabilityFence(values);
     }
   }
 
@@ -222,7 +173,8 @@ public final class Stream extends Resource {
 
   private boolean readIfIdle(DeviceArray src, HostMemory host, Box box) {
     synchronized (gate) {
-      if (!query()) {
+      // A blocking stream's read would also wait for the default stream.
+      if (isBlocking || !query()) {
         return false;
       }
       try (emd_box struct = box == null ? null : box.toStruct()) {
@@ -240,21 +192,13 @@ public final class Stream extends Resource {
     }
   }
 
-  /** For a stream that other threads keep busy: through pinned memory, and a stream nobody has. */
+  /** For a stream that is not sure to be idle: through pinned memory, and a stream nobody has. */
   private void readStaged(DeviceArray src, HostMemory host, Box box) {
     try (DeviceArray staging = owner.pinned(Type.UCHAR, box.packedBytes());
         Stream quiet = owner.createStream()) {
       copy(staging, src, box.withDstPitch(0, 0));
       synchronize();
       quiet.readIfIdle(staging, host, box.withSrcPitch(0, 0));
-    }
-  }
-
-  private static void checkSameSize(DeviceArray array, long bytes) {
-    if (array.bytes() != bytes) {
-      throw new IllegalArgumentException(
-          "%s has %d bytes, but the other side has %d; use slice() to copy a part"
-              .formatted(array, array.bytes(), bytes));
     }
   }
 }

@@ -153,6 +153,7 @@ class LifetimeTest extends Fixture {
   @Test
   void nullIsAlwaysANullPointerException() throws ReflectiveOperationException {
     DeviceArray array = device.empty(Type.LONG, 1);
+    Graph graph = device.createGraph();
     List<Object> samples =
         List.of(
             device,
@@ -163,6 +164,14 @@ class LifetimeTest extends Fixture {
             device.reserve(2 * MIB),
             Kernel.load(KERNELS, "scale"),
             KERNELS,
+            graph,
+            graph.node(),
+            graph.instantiate(),
+            device.defaultPool(),
+            Capture.Mode.RELAXED,
+            Condition.EQUAL,
+            Pool.Reuse.ORDERED,
+            List.of(),
             "isa",
             Type.LONG,
             Access.READ,
@@ -171,12 +180,18 @@ class LifetimeTest extends Fixture {
             1L,
             ByteBuffer.allocate(8),
             new byte[1],
-            new Object[] {array, array, 1, 0});
+            new Object[] {array, array, 1, 0},
+            new Node[0]);
     int calls = 0;
     for (Class<?> type :
         List.of(
             Device.class,
             Stream.class,
+            Target.class,
+            Pool.class,
+            Graph.class,
+            Work.class,
+            org.emdev.Executable.class,
             DeviceArray.class,
             Event.class,
             Reservation.class,
@@ -205,7 +220,7 @@ class LifetimeTest extends Fixture {
 
   private static Object sample(List<Object> samples, Class<?> type) {
     if (type.isPrimitive()) {
-      return 1;
+      return type == boolean.class ? (Object) false : (Object) 1;
     }
     return samples.stream().filter(type::isInstance).findFirst().orElse(null);
   }
