@@ -1,3 +1,5 @@
+/* A clock is a binary trie over stream ids whose nodes never change, so clocks share all that they have in common. A
+ * join skips what is shared, and costs time and memory only for the paths on which the two differ. */
 #include "exec/clock.h"
 
 #include <stdlib.h>
@@ -7,30 +9,116 @@
 #include "observe/notice.h"
 #include "pool/hooks.h"
 
-typedef struct entry {
-  emd__stream *stream; /* with a reference */
-  uint64_t tick;
-} entry;
-
 struct emd__clock {
   uint64_t references;
-  size_t count;
-  entry entries[]; /* by stream id */
+  uint64_t prefix;           /* of the ids in it: their bits above `bit` */
+  uint64_t bit;              /* that tells its halves apart; 0 in a leaf */
+  const emd__device *device; /* of all its streams, or NULL if they have several */
+  bool is_seen;              /* the host is known to have seen all of it */
+  union {
+    emd__clock *halves[2];
+    struct {
+      emd__stream *stream; /* with a reference */
+      uint64_t tick;
+    };
+  };
 };
 
-static size_t count_of(const emd__clock *clock) { return clock ? clock->count : 0; }
+/* Set when a join could not make a node, and so has lost part of its result. */
+static bool is_join_incomplete;
 
-size_t emd__clock_size(const emd__clock *clock) { return count_of(clock); }
+static emd__clock *retain(emd__clock *clock) {
+  if (clock) clock->references++;
+  return clock;
+}
 
 void emd__clock_release(emd__clock *clock) {
   if (!clock || --clock->references) return;
-  for (size_t i = 0; i < clock->count; i++) emd__stream_release(clock->entries[i].stream);
+  if (clock->bit) {
+    emd__clock_release(clock->halves[0]);
+    emd__clock_release(clock->halves[1]);
+  } else {
+    emd__stream_release(clock->stream);
+  }
   free(clock);
 }
 
+/* NULL in place of a clock that has nothing left to tell. */
+static emd__clock *unless_seen(emd__clock *clock) {
+  return !clock || (clock->bit ? clock->is_seen : clock->tick <= clock->stream->seen_by_host) ? NULL : clock;
+}
+
+static uint64_t above(uint64_t id, uint64_t bit) { return id & ~(2 * bit - 1); }
+
+/* ---- Joining. Results carry a reference of their own. ---- */
+
+static emd__clock *create(emd__clock model) {
+  emd__clock *const node = malloc(sizeof *node);
+  if (node) *node = model;
+  is_join_incomplete |= !node;
+  return node;
+}
+
+/* Takes over the references to two clocks whose ids do not interleave. */
+static emd__clock *pair(emd__clock *a, emd__clock *b) {
+  if (!a || !b) return a ? a : b;
+  const uint64_t bit = UINT64_C(1) << (63 - __builtin_clzll(a->prefix ^ b->prefix));
+  const bool is_swapped = a->prefix & bit;
+  emd__clock *const node = create((emd__clock){1, above(a->prefix, bit), bit, a->device == b->device ? a->device : NULL,
+                                               .halves = {is_swapped ? b : a, is_swapped ? a : b}});
+  if (node) return node;
+  emd__clock_release(b);
+  return a;
+}
+
+static bool has_halves(const emd__clock *clock, emd__clock *const halves[2]) {
+  return clock->bit && clock->halves[0] == halves[0] && clock->halves[1] == halves[1];
+}
+
+/* Between equals it picks `theirs`, so that clocks which have come to agree also come to share. */
+static emd__clock *join(emd__clock *ours, emd__clock *theirs) {
+  ours = unless_seen(ours);
+  theirs = unless_seen(theirs);
+  if (!ours || !theirs || ours == theirs) return retain(theirs ? theirs : ours);
+  const uint64_t bit = emd__max(ours->bit, theirs->bit);
+  if (bit ? above(ours->prefix, bit) != above(theirs->prefix, bit) : ours->stream != theirs->stream)
+    return pair(retain(ours), retain(theirs));
+  if (!bit) return retain(ours->tick > theirs->tick ? ours : theirs);
+
+  emd__clock *halves[2];
+  for (int side = 0; side < 2; side++) {
+    emd__clock *parts[] = {ours, theirs};
+    for (emd__clock **part = parts; part < parts + 2; part++)
+      *part = (*part)->bit == bit ? (*part)->halves[side] : ((*part)->prefix & bit) == side * bit ? *part : NULL;
+    halves[side] = join(parts[0], parts[1]);
+  }
+  emd__clock *const same = has_halves(theirs, halves) ? theirs : has_halves(ours, halves) ? ours : NULL;
+  if (!same) return pair(halves[0], halves[1]);
+  emd__clock_release(halves[0]);
+  emd__clock_release(halves[1]);
+  return retain(same);
+}
+
+emd_status emd__order_stream_after(emd__stream *stream, const emd__point *point) {
+  if (emd__point_precedes(point, stream)) return EMD_OK;
+  is_join_incomplete = false;
+  emd__clock *const own = create(
+      (emd__clock){1, point->stream->id, 0, point->stream->device, .stream = point->stream, .tick = point->tick});
+  if (own) point->stream->references++;
+  emd__clock *const inherited = join(stream->clock, point->clock), *const joined = join(inherited, own);
+  emd__clock_release(own);
+  emd__clock_release(inherited);
+  emd__clock_release(is_join_incomplete ? joined : stream->clock);
+  if (is_join_incomplete) return emd__fail_host("memory for a clock");
+  stream->clock = joined;
+  return EMD_OK;
+}
+
+/* ---- Points ---- */
+
 emd__point emd__point_retain(const emd__point *point) {
   if (point->stream) emd__stream_observe(point->stream);
-  if (point->clock) point->clock->references++;
+  retain(point->clock);
   return *point;
 }
 
@@ -45,72 +133,23 @@ void emd__point_release(emd__point *point) {
   *point = (emd__point){0};
 }
 
-static int compare_streams(const void *left, const void *right) {
-  const uint64_t a = ((const entry *)left)->stream->id, b = ((const entry *)right)->stream->id;
-  return (a > b) - (a < b);
-}
-
 uint64_t emd__latest_tick_before(emd__stream *other, const emd__stream *stream) {
-  const emd__clock *const clock = stream->clock;
-  const entry key = {.stream = other};
-  const entry *const known = clock ? bsearch(&key, clock->entries, clock->count, sizeof key, compare_streams) : NULL;
-  return emd__max(known ? known->tick : 0, other->seen_by_host);
+  const emd__clock *node = stream->clock;
+  while (node && node->bit) node = node->halves[(other->id & node->bit) != 0];
+  return emd__max(node && node->stream == other ? node->tick : 0, other->seen_by_host);
 }
 
 bool emd__point_precedes(const emd__point *point, const emd__stream *stream) {
-  if (!point->stream || point->stream == stream || point->tick <= point->stream->seen_by_host) return true;
-  return point->tick <= emd__latest_tick_before(point->stream, stream);
+  return !point->stream || point->stream == stream || point->tick <= emd__latest_tick_before(point->stream, stream);
 }
 
-bool emd__clock_leaves_device(const emd__clock *clock, const emd__device *device) {
-  for (size_t i = 0; i < count_of(clock); i++) {
-    const entry *const it = &clock->entries[i];
-    if (it->stream->device != device && it->tick > it->stream->seen_by_host) return true;
-  }
-  return false;
+bool emd__clock_leaves_device(emd__clock *clock, const emd__device *device) {
+  if (!unless_seen(clock) || clock->device == device) return false;
+  return !clock->bit || emd__clock_leaves_device(clock->halves[0], device) ||
+         emd__clock_leaves_device(clock->halves[1], device);
 }
 
-/* What is left to merge of one sorted list. */
-typedef struct source {
-  const entry *next;
-  size_t count;
-} source;
-
-static source source_of(const emd__clock *clock) { return (source){clock ? clock->entries : NULL, count_of(clock)}; }
-
-static source *lowest_of(source *sources, size_t count) {
-  source *lowest = NULL;
-  for (source *it = sources; it < sources + count; it++)
-    if (it->count && (!lowest || compare_streams(it->next, lowest->next) < 0)) lowest = it;
-  return lowest;
-}
-
-static void add_entry(emd__clock *clock, entry added) {
-  entry *const last = clock->count ? &clock->entries[clock->count - 1] : NULL;
-  if (last && last->stream == added.stream) {
-    last->tick = emd__max(last->tick, added.tick);
-  } else {
-    added.stream->references++;
-    clock->entries[clock->count++] = added;
-  }
-}
-
-emd_status emd__order_stream_after(emd__stream *stream, const emd__point *point) {
-  if (emd__point_precedes(point, stream)) return EMD_OK;
-  const size_t most = count_of(stream->clock) + count_of(point->clock) + 1;
-  emd__clock *const joined = malloc(sizeof *joined + most * sizeof(entry));
-  if (!joined) return emd__fail_host("memory for a clock");
-  *joined = (emd__clock){.references = 1};
-
-  const entry own = {point->stream, point->tick};
-  source sources[] = {source_of(stream->clock), source_of(point->clock), {&own, 1}};
-  for (source *from; (from = lowest_of(sources, 3)); from->next++, from->count--)
-    if (from->next->stream != stream && from->next->tick > from->next->stream->seen_by_host)
-      add_entry(joined, *from->next);
-  emd__clock_release(stream->clock);
-  stream->clock = joined;
-  return EMD_OK;
-}
+/* ---- The host ---- */
 
 static void see(emd__stream *stream, uint64_t tick) {
   stream->seen_by_host = emd__max(stream->seen_by_host, tick);
@@ -118,10 +157,20 @@ static void see(emd__stream *stream, uint64_t tick) {
   if (stream->seen_by_host == stream->submitted) emd__stream_settle(stream);
 }
 
+static void see_all(emd__clock *clock) {
+  if (!unless_seen(clock)) return;
+  clock->is_seen = true;
+  if (!clock->bit) {
+    see(clock->stream, clock->tick);
+    return;
+  }
+  see_all(clock->halves[0]);
+  see_all(clock->halves[1]);
+}
+
 void emd__order_host_after(const emd__point *point) {
   if (!point->stream || point->tick <= point->stream->seen_by_host) return;
   see(point->stream, point->tick);
-  for (size_t i = 0; i < count_of(point->clock); i++)
-    see(point->clock->entries[i].stream, point->clock->entries[i].tick);
+  see_all(point->clock);
   EMD__NOTIFY(EMD__HOST_WAITED, .point = point);
 }

@@ -39,9 +39,6 @@ emd_status emd__order_stream_after(emd__stream *stream, const emd__point *point)
 void emd__order_host_after(const emd__point *point);
 
 /* Whether it has anything that a wait for the device would not cover anyway. */
-bool emd__clock_leaves_device(const emd__clock *clock, const emd__device *device);
-
-/* How many streams it names. */
-size_t emd__clock_size(const emd__clock *clock);
+bool emd__clock_leaves_device(emd__clock *clock, const emd__device *device);
 
 void emd__clock_release(emd__clock *clock);

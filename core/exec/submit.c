@@ -42,9 +42,14 @@ emd_status emd__stream_take_turns(emd__stream *stream) {
   if (stream->is_blocking) return take_turn_after(stream, device->default_stream);
   if (stream != device->default_stream) return EMD_OK;
   EMD__TRY(emd__captures_permit_default_stream(device));
-  if (device->blocking_streams)
-    EMD__EACH (emd__stream, other, &device->busy_streams, in_busy_streams)
-      if (other->is_blocking) EMD__TRY(take_turn_after(stream, other));
+  if (!device->blocking_streams) return EMD_OK;
+  /* Those that were given work since it was are the ones behind it in the list. Each wait moves it to the end. */
+  emd__link *const head = &device->busy_streams, *const own = &stream->in_busy_streams;
+  for (emd__link *link = emd__link_is_alone(own) ? head->next : own->next; link != head && link != own;
+       link = link->next) {
+    emd__stream *const other = EMD__OWNER(link, emd__stream, in_busy_streams);
+    if (other->is_blocking) EMD__TRY(take_turn_after(stream, other));
+  }
   return EMD_OK;
 }
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "memory/region.h"
+
 #define DIM3_FORMAT "%u x %u x %u"
 #define DIM3(d) (d).x, (d).y, (d).z
 
@@ -23,9 +25,9 @@ static emd_status check_extent(const char *what, emd_dim3 size, emd_dim3 limit, 
 
 /* As in C, a pointer may also be just past the end of its memory. */
 static emd_status acquire_argument(const emd__device *device, const char *role, emd_addr address, emd__span *out_span) {
-  if (emd__span_acquire_around(device, role, address, out_span) == EMD_OK) return EMD_OK;
-  if (emd__span_acquire_around(device, role, address - 1, out_span) == EMD_OK) return EMD_OK;
-  return emd__span_acquire_around(device, role, address, out_span); /* again, for its sentence */
+  const emd__region *const before = emd__region_at(address - 1), *const at = emd__region_at(address);
+  const bool is_just_past = before && before->kind != EMD_MEMORY_RESERVED && (!at || at->kind == EMD_MEMORY_RESERVED);
+  return emd__span_acquire_around(device, role, address - is_just_past, out_span);
 }
 
 static emd_status translate_pointer(emd__launch *launch, uint32_t index) {

@@ -15,8 +15,6 @@
 #define LONG_SEGMENT (8 * EMD__GIB)
 enum { POOLS_WITH_LONG_SEGMENTS = 32 };
 
-enum { LONG_CLOCK = 32 };
-
 /* ---- Addresses ---- */
 
 static bool has_few_pools(void) {
@@ -150,15 +148,6 @@ static emd_status enqueue(emd__stream *stream, const emd__extent *first, uint64_
   return *out_op ? emd__op_enqueue(&(*out_op)->base) : EMD_ERROR_HOST_RESOURCES;
 }
 
-/* Memory that goes from stream to stream, with the host never waiting, would make each clock longer than the last. So
- * where a reached free has a long clock, the host sees it, as by a query. This is that free, or an empty point. */
-static emd__point free_to_see(const emd__extent *extent, const emd__stream *stream) {
-  const emd__point *const freed = &extent->freed;
-  const bool is_long = freed->clock && emd__clock_size(freed->clock) >= LONG_CLOCK;
-  const bool must_see = is_long && freed->tick <= freed->stream->completed && !emd__point_precedes(freed, stream);
-  return must_see ? emd__point_retain(freed) : (emd__point){0};
-}
-
 static void occupy(emd__pool *pool, emd__extent *extent, uint64_t bytes, emd__pooled *pooled) {
   const emd__segment *const segment = extent->segment;
   pooled->extent = extent;
@@ -193,11 +182,7 @@ static emd_status allocate_into(emd__pooled *pooled, emd__pool *pool, emd__strea
   EMD__TRY(emd__stream_take_turns(stream));
   place chosen;
   EMD__TRY(find_place(pool, stream, emd__round_up(bytes, EMD__ALLOCATION_ALIGNMENT), &chosen));
-  emd__point seen = free_to_see(chosen.fit.first, stream);
-  const emd_status status = allocate_at(chosen, pooled, pool, stream, bytes);
-  emd__order_host_after(&seen);
-  emd__point_release(&seen);
-  return status;
+  return allocate_at(chosen, pooled, pool, stream, bytes);
 }
 
 static emd_status capture(const emd__pool *pool, emd__stream *stream, uint64_t bytes, emd_addr *out_address) {

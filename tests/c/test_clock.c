@@ -1,7 +1,7 @@
 /* Happens-before, against reachability worked out by brute force. */
 #include "support.h"
 
-enum { STREAMS = 6, EVENTS = 64 };
+enum { STREAMS = 12, EVENTS = 64 };
 
 /* Each set has a bit per event: those that are known to come before. */
 typedef struct world {

@@ -102,6 +102,21 @@ TEST(blocking_streams_take_turns_with_the_default_stream) {
   close_rig(r);
 }
 
+TEST(many_blocking_streams_alternate_with_the_default_stream) {
+  enum { STREAMS = 30000 };
+  const rig r = open_rig("generic");
+  const emd_addr chain = allocate(r, 2 * STREAMS + 1);
+  OK(emd_setting_set("schedule", "late"));
+  OK(fill_bytes(r.stream, chain, 1, 7));
+  for (uint64_t i = 0; i < STREAMS; i++) {
+    OK(emd_copy(new_blocking_stream(r), chain + 2 * i + 1, chain + 2 * i, 1));
+    OK(emd_copy(r.stream, chain + 2 * i + 2, chain + 2 * i + 1, 1));
+  }
+  assert_int_equal(byte_at(r.stream, chain + UINT64_C(2) * STREAMS), 7);
+  OK(emd_setting_set("schedule", "eager"));
+  close_rig(r);
+}
+
 TEST(a_stream_waits_for_a_word) {
   const rig r = open_rig("generic");
   const emd_stream writer = new_stream(r);
@@ -160,6 +175,7 @@ int main(void) {
       cmocka_unit_test(tags_stay_with_their_objects),
       cmocka_unit_test(peer_access_covers_one_contexts_memory_in_one_direction),
       cmocka_unit_test(blocking_streams_take_turns_with_the_default_stream),
+      cmocka_unit_test(many_blocking_streams_alternate_with_the_default_stream),
       cmocka_unit_test(a_stream_waits_for_a_word),
       cmocka_unit_test(memory_freed_in_stream_order_is_still_there_for_earlier_kernels),
   };

@@ -420,6 +420,27 @@ TEST(an_allocation_lives_until_something_frees_it) {
   close_rig(r);
 }
 
+static void do_nothing(__attribute__((unused)) char *pointer) {}
+
+TEST(a_grant_does_not_reach_the_allocation_next_to_it) {
+  const rig r = open_rig("generic"), peer = open_rig("generic");
+  const emd_graph graph = new_graph();
+  emd_node last;
+  emd_addr granted;
+  OK(emd_graph_add_alloc(graph, NULL, 0, r.device, 4096, &peer.device, 1, &last, &granted));
+  const emd_addr closed = add_alloc(graph, &last, r, 4096);
+  launch_once(graph, r.stream);
+  emd_kernel kernel;
+  OK(emd_kernel_create((void (*)(void))do_nothing, "nothing", "char *", &kernel));
+  const emd_dim3 one = {1, 1, 1};
+  OK(emd_launch(peer.stream, kernel, one, one, &granted, sizeof granted));
+  FAILS(emd_launch(peer.stream, kernel, one, one, &closed, sizeof closed), NO_ACCESS, "argument 1");
+  OK(emd_kernel_destroy(kernel));
+  OK(emd_graph_destroy(graph));
+  close_rig(peer);
+  close_rig(r);
+}
+
 TEST(a_graph_outlives_its_device) {
   const rig r = open_rig("generic"), other = open_rig("generic");
   const emd_graph graph = new_graph();
@@ -453,6 +474,7 @@ int main(void) {
       cmocka_unit_test(launches_share_memory_unless_they_may_overlap),
       cmocka_unit_test(an_executable_keeps_where_its_memory_is),
       cmocka_unit_test(an_allocation_lives_until_something_frees_it),
+      cmocka_unit_test(a_grant_does_not_reach_the_allocation_next_to_it),
       cmocka_unit_test(a_graph_outlives_its_device),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -298,13 +298,12 @@ TEST(a_full_pool_finds_the_one_free_among_many_streams) {
   close_rig(r);
 }
 
-TEST(clocks_stay_short_when_memory_passes_among_many_streams) {
+TEST(memory_passes_among_many_streams) {
   const rig r = open_rig("h100");
   const emd_pool pool = new_pool(r, 0, FINISHED);
-  for (size_t i = 0; i < 500; i++) {
+  for (size_t i = 0; i < 20000; i++) {
     const emd_stream stream = new_stream(r);
     OK(emd_free_async(stream, take(pool, stream, CHUNK)));
-    assert_in_range(emd__clock_size(((emd__stream *)emd__object_named(stream))->clock), 0, 64);
   }
   assert_int_equal(chunks_of(pool), 1);
   close_rig(r);
@@ -349,7 +348,7 @@ int main(void) {
       POOL_TEST(a_pinned_pool_gives_host_pointers),
       POOL_TEST(many_pools_and_long_ones),
       POOL_TEST(a_full_pool_finds_the_one_free_among_many_streams),
-      POOL_TEST(clocks_stay_short_when_memory_passes_among_many_streams),
+      POOL_TEST(memory_passes_among_many_streams),
       POOL_TEST(bad_arguments),
   };
   return emd_setting_set("schedule", "eager") != EMD_OK || cmocka_run_group_tests(tests, NULL, NULL);
