@@ -61,6 +61,8 @@ endfunction()
 
 add_java_kernels(java_test_kernels emdev/src/test/c/kernels.c)
 target_compile_options(java_test_kernels PRIVATE -Wno-psabi)
+add_java_kernels(java_test_driver emdev/src/test/c/driver.c)
+target_link_libraries(java_test_driver PRIVATE emdev_cuda)
 add_library(java_test_old_core SHARED EXCLUDE_FROM_ALL emdev/src/test/c/old_core.c)
 target_include_directories(java_test_old_core PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_options(java_test_old_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/libemdev.map)
@@ -68,7 +70,7 @@ set_target_properties(java_test_old_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${o
                                                     SOVERSION 0)
 add_custom_target(emdev_java_test COMMAND ${maven} --projects emdev test COMMENT "Running the Java tests"
                   USES_TERMINAL VERBATIM)
-add_dependencies(emdev_java_test emdev_java java_test_kernels java_test_old_core)
+add_dependencies(emdev_java_test emdev_java java_test_kernels java_test_driver java_test_old_core)
 
 set(bench_dir ${PROJECT_SOURCE_DIR}/bench/java)
 add_java_kernels(java_bench_kernels ${bench_dir}/src/main/c/kernels.c)

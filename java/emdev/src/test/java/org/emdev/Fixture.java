@@ -1,12 +1,14 @@
 package org.emdev;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Path;
 import java.util.Random;
 import java.util.concurrent.Semaphore;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.function.Executable;
 
@@ -39,6 +41,14 @@ abstract class Fixture {
     var go = new Semaphore(0);
     blocked.call(go::acquireUninterruptibly);
     return go;
+  }
+
+  /** The test's timeout fails it if that never happens. */
+  static void collectUntil(BooleanSupplier isDone) {
+    while (!isDone.getAsBoolean()) {
+      assertFalse(Thread.interrupted(), "something is still reachable");
+      System.gc();
+    }
   }
 
   static EmdevException assertFails(Status status, Executable call) {

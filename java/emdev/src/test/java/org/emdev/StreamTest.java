@@ -28,6 +28,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class StreamTest extends Fixture {
   @Test
+  void blockingStreamTakesTurnsWithTheDefaultOne() {
+    Stream blocking = device.createBlockingStream();
+    DeviceArray array = device.array(new int[] {0});
+    Semaphore go = block(stream);
+    blocking.fill(array, 1);
+    assertFalse(blocking.synchronize(Duration.ofMillis(10)));
+    go.release();
+    stream.call(System::gc);
+    stream.fill(array, 2);
+    assertEquals(2L, Kernels.sum(blocking, array));
+  }
+
+  @Test
   void blockedStreamIsNotReadyAndHoldsUpNoOther() {
     Semaphore go = block(stream);
     assertFalse(stream.query());
