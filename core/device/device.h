@@ -24,8 +24,9 @@ typedef struct emd__device {
   uint64_t next_cache_address;
   struct emd__pool *device_pool, *pinned_pool; /* the defaults, once asked for */
   struct emd__graph_memory {
-    uint64_t live_bytes;   /* of graph allocations that have not been freed */
-    uint64_t needed_bytes; /* by the launch that is being prepared */
+    uint64_t live_bytes; /* of graph allocations that have not been freed */
+    /* By the launch that is being prepared: as it is laid out, and if its nodes ran one at a time. */
+    uint64_t needed_bytes, serial_bytes, serial_peak_bytes;
     uint64_t reserved_bytes, reserved_peak_bytes, used_peak_bytes;
   } graph_memory;
 

@@ -9,7 +9,7 @@ struct emd__capture {
   uint64_t id;
   emd_capture_state state; /* EMD_CAPTURE_NONE once it has ended */
   emd_capture_mode mode;
-  const void *thread;
+  uint32_t thread;
   emd__graph *graph;
   bool owns_graph;
   emd__link streams;       /* the first began it */
@@ -20,8 +20,14 @@ struct emd__capture {
 
 static emd__link captures = {&captures, &captures};
 
-/* Its address also stands for the thread. */
 static EMD__THREAD_LOCAL emd_capture_mode thread_mode;
+
+/* A number, because a new thread can get the address or the id of one that has ended. */
+static uint32_t this_thread(void) {
+  static EMD__THREAD_LOCAL uint32_t number;
+  static uint32_t latest;
+  return number ? number : (number = ++latest);
+}
 
 #define spoil(capture, status, ...) ((capture)->state = EMD_CAPTURE_INVALIDATED, emd__fail(status, __VA_ARGS__))
 
@@ -177,7 +183,7 @@ emd_status emd__capture_refuse(emd__capture *capture, const char *action) {
 emd_status emd__captures_permit(const char *action) {
   emd_status status = EMD_OK;
   EMD__EACH (emd__capture, capture, &captures, in_captures) {
-    const bool is_heeded = capture->thread == &thread_mode
+    const bool is_heeded = capture->thread == this_thread()
                                ? capture->mode != EMD_CAPTURE_RELAXED && thread_mode != EMD_CAPTURE_RELAXED
                                : capture->mode == EMD_CAPTURE_GLOBAL && thread_mode == EMD_CAPTURE_GLOBAL;
     if (is_heeded)
@@ -236,7 +242,8 @@ static emd_status begin(emd_stream handle, emd_capture_mode mode, emd_graph grap
     emd__frontier_clear(&stream->frontier);
     return status;
   }
-  *capture = (emd__capture){++latest_id, EMD_CAPTURE_ACTIVE, mode, &thread_mode, graph, !graph_handle, .references = 1};
+  *capture =
+      (emd__capture){++latest_id, EMD_CAPTURE_ACTIVE, mode, this_thread(), graph, !graph_handle, .references = 1};
   graph->capture = capture;
   emd__link_init(&capture->streams);
   emd__list_append(&captures, &capture->in_captures);
@@ -300,7 +307,7 @@ static emd_status end(emd_stream handle, emd_graph *out_graph) {
   emd__capture *const capture = stream->capture;
   if (stream != origin_of(capture))
     return spoil(capture, EMD_ERROR_CAPTURE_UNMATCHED, "the capture began on stream %" PRIu64, origin_of(capture)->id);
-  emd_status status = capture->mode == EMD_CAPTURE_RELAXED || capture->thread == &thread_mode
+  emd_status status = capture->mode == EMD_CAPTURE_RELAXED || capture->thread == this_thread()
                           ? check_active(capture)
                           : emd__fail(EMD_ERROR_CAPTURE_WRONG_THREAD, "another thread began the capture");
   if (status == EMD_OK) status = check_joined(capture);

@@ -78,6 +78,7 @@ static emd_status launch(emd_executable executable_handle, emd_stream stream_han
   EMD__FIND(snapshot, executable, executable_handle);
   EMD__FIND(emd__stream, stream, stream_handle);
   EMD__TRY(check_stream(stream));
+  EMD__TRY(emd__plan_check_events(&executable->plan));
   EMD__TRY(emd__graph_memory_check(executable->plan.graph, executable->auto_free));
   emd__demand demand;
   EMD__TRY(emd__graph_memory_reserve(executable->plan.graph, stream, &executable->latest_end, &demand));

@@ -26,6 +26,7 @@ static void give_back(emd__allocation *allocation, __attribute__((unused)) const
 
 static void destroy_life(emd__backing *backing) {
   life *const ended = EMD__OWNER(backing, life, allocation.backing);
+  ended->promise->extent->life_count--;
   emd__promise_release(ended->promise);
   free(ended);
 }
@@ -64,6 +65,8 @@ emd_status emd__promise_allocate(emd__promise *promise) {
   emd__region_add(&fresh->allocation.region);
   fresh->allocation.region.origin = promise->origin;
   promise->living = &fresh->allocation;
+  promise->extent->life_count++;
+  promise->extent->has_pages = true;
   whole->region.device->graph_memory.live_bytes += emd__promise_cost(promise);
   return EMD_OK;
 }
@@ -167,9 +170,15 @@ static emd_status add_demand(emd__node *node, void *context) {
   emd__demand *const total = context;
   const emd__promise *const promise = node->promise;
   emd__device *const device = emd__promise_device(promise);
-  if (node->kind != EMD_NODE_ALLOC || !device->object.handle) return EMD_OK;
   struct emd__graph_memory *const memory = &device->graph_memory;
-  if (!(total->device_mask & emd__device_bit(device))) memory->needed_bytes = memory->live_bytes;
+  const bool is_known = total->device_mask & emd__device_bit(device);
+  if (node->kind != EMD_NODE_ALLOC || !device->object.handle) {
+    if (is_known) memory->serial_bytes -= emd__min(emd__promise_cost(promise), memory->serial_bytes);
+    return EMD_OK;
+  }
+  if (!is_known) memory->needed_bytes = memory->serial_bytes = memory->serial_peak_bytes = memory->live_bytes;
+  if (!promise->living) memory->serial_bytes += emd__promise_cost(promise);
+  memory->serial_peak_bytes = emd__max(memory->serial_peak_bytes, memory->serial_bytes);
   total->device_mask |= emd__device_bit(device);
   total->devices[device->ordinal] = device;
   if (promise->living) memory->needed_bytes -= emd__promise_cost(promise);
@@ -201,8 +210,10 @@ emd_status emd__graph_memory_reserve(emd__graph *graph, const emd__stream *strea
   EMD__TRY(each_memory_node(graph, add_demand, out_demand));
   for (uint64_t left = out_demand->device_mask; left; left &= left - 1) {
     emd__device *const device = out_demand->devices[__builtin_ctzll(left)];
-    /* Whether a launch fits must not depend on how far others have got. */
-    if (grow(device, claimed_bytes(device, stream, after)) != EMD_OK) EMD__TRY(grow(device, 0));
+    /* Whether a launch fits must depend neither on how far others have got, nor on gaps in emdev's own layout. */
+    if (grow(device, claimed_bytes(device, stream, after)) == EMD_OK || grow(device, 0) == EMD_OK) continue;
+    device->graph_memory.needed_bytes = device->graph_memory.serial_peak_bytes;
+    EMD__TRY(grow(device, 0));
   }
   return EMD_OK;
 }
@@ -244,6 +255,7 @@ static emd_status trim(emd_device handle) {
   const uint64_t kept = emd__min(emd__round_up(busy, CHUNK_BYTES), memory->reserved_bytes);
   emd__memory_return(device, memory->reserved_bytes - kept);
   memory->reserved_bytes = kept;
+  emd__extents_discard_idle(device->physical);
   return EMD_OK;
 }
 

@@ -72,6 +72,20 @@ static emd_status find_extent(emd__graph *graph, emd__device *device, uint64_t b
   return EMD_OK;
 }
 
+void emd__extents_discard_idle(const emd__device *device) {
+  const uint64_t page = emd__os_page_bytes();
+  for (emd__range *range = emd__ranges_from(extents, 0); range;
+       range = emd__ranges_from(extents, emd__range_end(range))) {
+    emd__extent *const extent = (emd__extent *)range;
+    if (!extent->has_pages || extent->life_count || extent->whole.region.device != device) continue;
+    const emd__slot *const slot = &extent->whole.slot;
+    const uint64_t start = emd__round_up((uint64_t)slot->host, page),
+                   end = emd__round_down((uint64_t)slot->host + slot->bytes, page);
+    if (start < end) emd__os_discard((void *)start, end - start);
+    extent->has_pages = false;
+  }
+}
+
 /* ---- Holes ---- */
 
 typedef struct search {

@@ -13,6 +13,8 @@ typedef struct emd__extent {
   emd__range *newest;    /* the promises whose addresses no later one has taken */
   emd__range *holes;     /* only for as long as the graph lives */
   struct emd__extent *older;
+  uint64_t life_count; /* of allocations in it that live, or that queued work still uses */
+  bool has_pages;
 
   /* Scratch space for the launch that is being prepared. */
   uint64_t mark;
@@ -25,6 +27,9 @@ void emd__unplace(emd__promise *promise);
 
 /* For a free node in the graph that made its promise. */
 void emd__leave_hole(emd__node *node);
+
+/* Gives the host back the pages of the device's extents that nothing uses. */
+void emd__extents_discard_idle(const emd__device *device);
 
 /* The newest promise that has the address, or NULL. */
 emd__promise *emd__promise_at(emd_addr address);

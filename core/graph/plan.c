@@ -58,6 +58,10 @@ static void assign_lanes(emd__graph *graph) {
   }
 }
 
+static bool has_event(const emd__node *node) {
+  return node->kind == EMD_NODE_RECORD_EVENT || node->kind == EMD_NODE_WAIT_EVENT;
+}
+
 static emd_status plan_graph(emd__plan *plan, emd__graph *graph) {
   graph->order = calloc(graph->node_count + 1, sizeof(emd__node *));
   if (!graph->order) return emd__fail_host("memory for an executable");
@@ -65,8 +69,10 @@ static emd_status plan_graph(emd__plan *plan, emd__graph *graph) {
   assign_lanes(graph);
   graph->first_lane = plan->hidden_count;
   if (graph->lane_count) plan->hidden_count += graph->lane_count - 1;
-  EMD__EACH_NODE (node, graph)
+  EMD__EACH_NODE (node, graph) {
+    plan->has_event_nodes |= has_event(node);
     if (node->child) EMD__TRY(plan_graph(plan, node->child));
+  }
   return EMD_OK;
 }
 
@@ -79,6 +85,21 @@ void emd__plan_drop(emd__plan *plan) {
 }
 
 /* ---- Launching ---- */
+
+static emd_status check_events(emd__graph *graph) {
+  EMD__EACH_NODE (node, graph) {
+    if (node->child) EMD__TRY(check_events(node->child));
+    if (!has_event(node)) continue;
+    emd_node_info info;
+    node->work->kind->describe(node->work, &info);
+    if (!emd__object_named(info.event)) return emd__fail(EMD_ERROR_INVALID_HANDLE, "a node's event has been destroyed");
+  }
+  return EMD_OK;
+}
+
+emd_status emd__plan_check_events(const emd__plan *plan) {
+  return plan->has_event_nodes ? check_events(plan->graph) : EMD_OK;
+}
 
 /* Hardware finds a bad address in a node only when it gets there, so here too it is a fault. */
 static emd_status enqueue_work(const emd__op *description, emd__stream *lane) {

@@ -11,12 +11,16 @@ enum { EMD__MAX_LANES = 16, EMD__MAX_HIDDEN_STREAMS = 64 };
 typedef struct emd__plan {
   emd__graph *graph;
   uint32_t hidden_count; /* as if there were no limit */
+  bool has_event_nodes;
   emd__stream *hidden[EMD__MAX_HIDDEN_STREAMS];
 } emd__plan;
 
 /* For `plan->graph` and those nested in it. Fails on a cycle. */
 emd_status emd__plan_make(emd__plan *plan);
 void emd__plan_drop(emd__plan *plan);
+
+/* Fails if a node's event has been destroyed. */
+emd_status emd__plan_check_events(const emd__plan *plan);
 
 /* Enqueues the nodes after the stream's work, and has the stream follow them all. It keeps the lock, and leaves the
  * hidden streams in line for the workers. */

@@ -112,6 +112,45 @@ TEST(the_mode_says_who_may_allocate) {
   close_rig(r);
 }
 
+static void *begin_thread_local(void *stream) {
+  begin(*(emd_stream *)stream, EMD_CAPTURE_THREAD_LOCAL);
+  return NULL;
+}
+
+TEST(a_new_thread_does_not_inherit_a_dead_ones_capture) {
+  rig r = open_rig("generic");
+  emd_stream stream = new_stream(r);
+  pthread_t thread;
+  void *status;
+  assert_int_equal(pthread_create(&thread, NULL, begin_thread_local, &stream), 0);
+  pthread_join(thread, NULL);
+  assert_int_equal(pthread_create(&thread, NULL, try_to_allocate, &r.device), 0);
+  pthread_join(thread, &status);
+  assert_null(status);
+  OK(emd_device_destroy(r.device));
+}
+
+TEST(a_stream_that_only_forks_and_joins_keeps_a_short_frontier) {
+  const rig r = open_rig("generic");
+  const emd_stream trunk = new_stream(r), side = new_stream(r);
+  const emd_addr byte = allocate(r, 1);
+  begin(trunk, EMD_CAPTURE_RELAXED);
+  for (int i = 0; i < 1000; i++) {
+    OK(emd_stream_wait_event(side, record_on(r, trunk)));
+    OK(fill_bytes(side, byte, 1, (uint8_t)i));
+    OK(emd_stream_wait_event(trunk, record_on(r, side)));
+  }
+  uint64_t count;
+  OK(emd_capture_get_frontier(trunk, 0, NULL, &count));
+  assert_in_range(count, 1, 33);
+  emd_graph graph;
+  OK(emd_capture_end(trunk, &graph));
+  launch_once(graph, trunk);
+  assert_int_equal(byte_at(trunk, byte), (uint8_t)999);
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
 TEST(a_capture_can_extend_a_graph_and_lose_its_parts) {
   const rig r = open_rig("generic");
   const emd_stream stream = new_stream(r);
@@ -162,9 +201,11 @@ int main(void) {
       cmocka_unit_test(forks_and_joins_become_edges),
       cmocka_unit_test(an_unjoined_fork_fails_the_capture),
       cmocka_unit_test(waiting_on_the_host_spoils_a_capture),
-      cmocka_unit_test(a_stream_can_refuse_to_capture_host_buffers),
       cmocka_unit_test(the_mode_says_who_may_allocate),
+      cmocka_unit_test(a_new_thread_does_not_inherit_a_dead_ones_capture),
+      cmocka_unit_test(a_stream_that_only_forks_and_joins_keeps_a_short_frontier),
       cmocka_unit_test(a_capture_can_extend_a_graph_and_lose_its_parts),
+      cmocka_unit_test(a_stream_can_refuse_to_capture_host_buffers),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -441,6 +441,55 @@ TEST(a_grant_does_not_reach_the_allocation_next_to_it) {
   close_rig(r);
 }
 
+TEST(a_chain_that_fits_the_device_is_never_refused) {
+  const rig r = open_rig("generic,memory=80MiB");
+  const emd_graph graph = new_graph();
+  const uint64_t sizes[] = {10 * MIB, 35 * MIB, 50 * MIB};
+  emd_node last = 0;
+  for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+    const emd_addr address = add_alloc(graph, &last, r, sizes[i]);
+    OK(emd_graph_add_free(graph, &last, 1, address, &last));
+  }
+  launch_once(graph, r.stream);
+  assert_int_equal(reserved_bytes(r), 64 * MIB);
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
+TEST(a_trim_drops_the_pages_of_freed_allocations_alone) {
+  const rig r = open_rig("generic");
+  const emd_graph graph = new_graph();
+  emd_node last = 0;
+  const emd_addr address = add_alloc(graph, &last, r, 4 * MIB);
+  const emd_executable executable = instantiate(graph);
+  for (int lap = 0; lap < 2; lap++) {
+    OK(emd_executable_launch(executable, r.stream));
+    if (lap) assert_int_equal(byte_at(r.stream, address), 0);
+    OK(fill_bytes(r.stream, address, 1, 9));
+    OK(emd_graph_memory_trim(r.device));
+    assert_int_equal(byte_at(r.stream, address), 9);
+    OK(emd_free(r.device, address));
+    OK(emd_graph_memory_trim(r.device));
+  }
+  OK(emd_executable_destroy(executable));
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
+TEST(a_destroyed_event_refuses_the_launch) {
+  const rig r = open_rig("generic");
+  const emd_graph graph = new_graph();
+  const emd_event event = record_on(r, r.stream);
+  OK(emd_event_record(event, add_after(graph, 0, r)));
+  const emd_executable executable = instantiate(graph);
+  OK(emd_executable_launch(executable, r.stream));
+  OK(emd_event_destroy(event));
+  FAILS(emd_executable_launch(executable, r.stream), INVALID_HANDLE, "event has been destroyed");
+  OK(emd_executable_destroy(executable));
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
 TEST(a_graph_outlives_its_device) {
   const rig r = open_rig("generic"), other = open_rig("generic");
   const emd_graph graph = new_graph();
@@ -475,6 +524,9 @@ int main(void) {
       cmocka_unit_test(an_executable_keeps_where_its_memory_is),
       cmocka_unit_test(an_allocation_lives_until_something_frees_it),
       cmocka_unit_test(a_grant_does_not_reach_the_allocation_next_to_it),
+      cmocka_unit_test(a_chain_that_fits_the_device_is_never_refused),
+      cmocka_unit_test(a_trim_drops_the_pages_of_freed_allocations_alone),
+      cmocka_unit_test(a_destroyed_event_refuses_the_launch),
       cmocka_unit_test(a_graph_outlives_its_device),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
