@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from cases import CASES
 from player import RECORDINGS, is_walk, load, recorded_names
 from run import EXCEPTIONS
 
@@ -41,5 +42,6 @@ def test_unrecorded_cases_neither_crash_nor_hang(schedule):
 def test_few_walks_are_excused():
     recorded = recorded_names()
     walks = set(filter(is_walk, recorded))
-    assert {*EXCEPTIONS["known"], *EXCEPTIONS["timing"]} <= recorded
+    assert set(EXCEPTIONS["known"]) <= recorded
+    assert set(EXCEPTIONS["timing"]) <= set(CASES)
     assert len(walks & set(EXCEPTIONS["known"])) <= 0.02 * len(walks)

@@ -530,6 +530,7 @@ def objects_of_another_context(d):
     d.cuMemsetD8Async(p, 1, 64, s)
     d.cuStreamSynchronize(s)
     d.cuMemsetD8Async(p, 1, 64, t)
+    d.cuStreamSynchronize(t)
     d.cuMemsetD8_v2(p, 2, 64)
     d.cuCtxSynchronize()
     d.cuEventElapsedTime_v2(IGNORED, e, f)
