@@ -21,4 +21,5 @@ find_package(Threads REQUIRED)
 file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.c)
 emdev_add_drop_in(emdev_cuda cuda 1 ${cuda_sources})
 
-emdev_add_drop_in(emdev_nvml nvidia-ml 1 nvml/nvml.c cuda/identity.c)
+file(GLOB nvml_sources CONFIGURE_DEPENDS nvml/*.c)
+emdev_add_drop_in(emdev_nvml nvidia-ml 1 ${nvml_sources} cuda/identity.c)

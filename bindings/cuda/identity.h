@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Of every device. */
+enum { EMD__CU_CAPABILITY_MAJOR = 9, EMD__CU_CAPABILITY_MINOR = 0 };
+
 typedef struct emd__cu_identity {
   unsigned char uuid[16];
   char uuid_text[41]; /* "GPU-" and the usual five groups of hexadecimal digits */

@@ -1,7 +1,6 @@
 /* libnvidia-ml.so.1: the process's devices, whatever CUDA_VISIBLE_DEVICES says. It only describes them, so a program
  * may count its GPUs here, fork, and start CUDA in the children. */
-#include "nvml.h"
-
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 
 #include "../cuda/identity.h"
 #include "emdev/cuda.h"
+#include "internal.h"
 
 /* The driver whose answers were recorded. */
 #define DRIVER_RELEASE "580"
@@ -17,15 +17,6 @@
 /* The recorded H100, which is a 3D controller. */
 enum { PCI_DEVICE_ID = 0x233010DE, PCI_SUBSYSTEM_ID = 0x16C010DE, PCI_BASE_CLASS = 3, PCI_SUBCLASS = 2 };
 
-#define TRY(expression)                                                                                                \
-  do {                                                                                                                 \
-    const nvmlReturn_t tried = (expression);                                                                           \
-    if (tried != NVML_SUCCESS) return tried;                                                                           \
-  } while (0)
-
-/* The symbol of an earlier release, where it has the same type. */
-#define ALIAS(symbol, current) EMD_API __typeof__(current)(symbol) __attribute__((alias(#current)))
-
 static atomic_uint users, device_count;
 
 /* A handle is the address of its device's place here. */
@@ -33,8 +24,18 @@ static struct nvmlDevice_st {
   char unused;
 } handles[EMD_MAX_DEVICES];
 
-static nvmlReturn_t enter(bool has_arguments) {
+nvmlReturn_t emd__nvml_enter(bool has_arguments) {
   return !users ? NVML_ERROR_UNINITIALIZED : has_arguments ? NVML_SUCCESS : NVML_ERROR_INVALID_ARGUMENT;
+}
+
+nvmlReturn_t emd__nvml_enter_device(nvmlDevice_t device, bool has_arguments) {
+  return emd__nvml_enter(has_arguments && (uintptr_t)device - (uintptr_t)handles < device_count);
+}
+
+nvmlReturn_t emd__nvml_answer(nvmlDevice_t device, unsigned value, unsigned *out_value) {
+  TRY(emd__nvml_enter_device(device, out_value));
+  *out_value = value;
+  return NVML_SUCCESS;
 }
 
 static nvmlReturn_t return_text(const char *text, char *out_text, unsigned length) {
@@ -77,7 +78,7 @@ nvmlReturn_t nvmlShutdown(void) {
 }
 
 nvmlReturn_t nvmlSystemGetDriverVersion(char *out_version, unsigned length) {
-  TRY(enter(out_version));
+  TRY(emd__nvml_enter(out_version));
   return return_text(DRIVER_VERSION, out_version, length);
 }
 
@@ -95,22 +96,34 @@ nvmlReturn_t nvmlSystemGetCudaDriverVersion_v2(int *out_version) {
 ALIAS(nvmlSystemGetCudaDriverVersion, nvmlSystemGetCudaDriverVersion_v2);
 
 nvmlReturn_t nvmlSystemGetDriverBranch(nvmlSystemDriverBranchInfo_t *out_info, unsigned length) {
-  TRY(enter(out_info));
+  TRY(emd__nvml_enter(out_info));
   if (out_info->version != NVML_VERSION_OF(*out_info, 1)) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
   return return_text("r" DRIVER_RELEASE "_00", out_info->branch, length);
+}
+
+/* The first word of its command line, cut to fit. */
+nvmlReturn_t nvmlSystemGetProcessName(unsigned pid, char *out_name, unsigned length) {
+  TRY(emd__nvml_enter(out_name && length));
+  char path[32];
+  snprintf(path, sizeof path, "/proc/%u/cmdline", pid);
+  FILE *const file = fopen(path, "re");
+  if (!file) return errno == EACCES ? NVML_ERROR_NO_PERMISSION : NVML_ERROR_NOT_FOUND;
+  out_name[fread(out_name, 1, length - 1, file)] = '\0';
+  fclose(file);
+  return NVML_SUCCESS;
 }
 
 /* ---- Finding a device ------------------------------------------------------------------------------------------ */
 
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *out_count) {
-  TRY(enter(out_count));
+  TRY(emd__nvml_enter(out_count));
   *out_count = device_count;
   return NVML_SUCCESS;
 }
 ALIAS(nvmlDeviceGetCount, nvmlDeviceGetCount_v2);
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *out_device) {
-  TRY(enter(out_device && index < device_count));
+  TRY(emd__nvml_enter(out_device && index < device_count));
   *out_device = &handles[index];
   return NVML_SUCCESS;
 }
@@ -137,19 +150,19 @@ static bool has_bus_id(emd__cu_identity identity, const void *wanted) {
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *out_device) {
-  TRY(enter(uuid && out_device));
+  TRY(emd__nvml_enter(uuid && out_device));
   return search(has_uuid_text, uuid, out_device);
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByUUIDV(const nvmlUUID_t *uuid, nvmlDevice_t *out_device) {
-  TRY(enter(uuid && out_device));
+  TRY(emd__nvml_enter(uuid && out_device));
   if (uuid->version != NVML_VERSION_OF(*uuid, 1)) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
   if (uuid->type != NVML_UUID_TYPE_ASCII && uuid->type != NVML_UUID_TYPE_BINARY) return NVML_ERROR_INVALID_ARGUMENT;
   return search(uuid->type == NVML_UUID_TYPE_ASCII ? has_uuid_text : has_uuid_bytes, &uuid->value, out_device);
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char *bus_id, nvmlDevice_t *out_device) {
-  TRY(enter(bus_id && out_device));
+  TRY(emd__nvml_enter(bus_id && out_device));
   emd__cu_identity wanted;
   return emd__cu_parse_bus_id(bus_id, &wanted) ? search(has_bus_id, &wanted, out_device) : NVML_ERROR_INVALID_ARGUMENT;
 }
@@ -158,10 +171,23 @@ ALIAS(nvmlDeviceGetHandleByPciBusId, nvmlDeviceGetHandleByPciBusId_v2);
 /* ---- Describing a device --------------------------------------------------------------------------------------- */
 
 nvmlReturn_t nvmlDeviceGetIndex(nvmlDevice_t device, unsigned *out_index) {
-  const uintptr_t index = (uintptr_t)device - (uintptr_t)handles;
-  TRY(enter(out_index && index < device_count));
-  *out_index = (unsigned)index;
+  return emd__nvml_answer(device, (unsigned)((uintptr_t)device - (uintptr_t)handles), out_index);
+}
+ALIAS(nvmlDeviceGetMinorNumber, nvmlDeviceGetIndex);
+
+nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *out_major, int *out_minor) {
+  TRY(emd__nvml_enter_device(device, out_major && out_minor));
+  *out_major = EMD__CU_CAPABILITY_MAJOR;
+  *out_minor = EMD__CU_CAPABILITY_MINOR;
   return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetArchitecture(nvmlDevice_t device, unsigned *out_architecture) {
+  return emd__nvml_answer(device, NVML_DEVICE_ARCH_HOPPER, out_architecture);
+}
+
+nvmlReturn_t nvmlDeviceGetBrand(nvmlDevice_t device, unsigned *out_brand) {
+  return emd__nvml_answer(device, NVML_BRAND_NVIDIA, out_brand);
 }
 
 typedef struct description {
@@ -172,7 +198,7 @@ typedef struct description {
 /* Also checks the caller's `output`. */
 static nvmlReturn_t describe(nvmlDevice_t device, const void *output, description *out_description) {
   unsigned index;
-  TRY(enter(output));
+  TRY(emd__nvml_enter(output));
   TRY(nvmlDeviceGetIndex(device, &index));
   *out_description = (description){emd__cu_identity_at(index), {.struct_size = sizeof(emd_device_info)}};
   const emd_status status = emd_process_device_describe(index, &out_description->info);
@@ -204,7 +230,7 @@ nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t *out_inf
 
 nvmlReturn_t nvmlDeviceGetPciInfoExt(nvmlDevice_t device, nvmlPciInfoExt_t *out_info) {
   nvmlPciInfo_t pci;
-  TRY(enter(out_info));
+  TRY(emd__nvml_enter(out_info));
   TRY(nvmlDeviceGetPciInfo_v3(device, &pci));
   if (out_info->version != NVML_VERSION_OF(*out_info, 1)) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
   *out_info = (nvmlPciInfoExt_t){out_info->version,  pci.domain,     pci.bus,      pci.device, pci.pciDeviceId,
@@ -222,7 +248,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *out_memo
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *out_memory) {
   nvmlMemory_t memory;
-  TRY(enter(out_memory));
+  TRY(emd__nvml_enter(out_memory));
   TRY(nvmlDeviceGetMemoryInfo(device, &memory));
   if (out_memory->version != NVML_VERSION_OF(*out_memory, 2)) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
   *out_memory = (nvmlMemory_v2_t){out_memory->version, .total = memory.total, .free = memory.free, .used = memory.used};
