@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "context.h"
+#include "entry.h"
 
 static bool is_empty(const emd_box *box) { return !box->width || !box->height || !box->depth; }
 
@@ -69,24 +70,33 @@ CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *tran
   return emd__cu_result(emd_copy_box(target, dst, src, box));
 }
 
-static CUresult check_reach(const emd__cu_context *context, emd_addr address, emd_access wanted) {
+static bool reaches(const emd__cu_context *context, emd_addr address, emd_access wanted) {
   emd_pointer_info info = {.struct_size = sizeof info};
   emd_access granted;
-  if (emd_pointer_get_info(address, &info) != EMD_OK || !info.is_stream_ordered || info.kind != EMD_MEMORY_DEVICE ||
-      emd_access_get(address, context->core, &granted) != EMD_OK || granted & wanted)
-    return CUDA_SUCCESS;
-  return emd__cu_invalid("device %d has no access to stream-ordered allocation #%" PRIu64
-                         " of device %d; grant it, or use cuMemcpyPeer",
-                         context->ordinal, info.id, emd__cu_ordinal_of(info.device));
+  return emd_pointer_get_info(address, &info) != EMD_OK || !info.is_stream_ordered || info.kind != EMD_MEMORY_DEVICE ||
+         emd_access_get(address, context->core, &granted) != EMD_OK || granted & wanted;
 }
 
-/* Stream-ordered memory has no context to route a copy through, so only the Peer calls reach it without a grant. */
+/* The side that the context's device has no grant for, or 0. */
+static emd_addr out_of_reach(const emd__cu_context *context, const emd__cu_transfer *transfer) {
+  if (!reaches(context, transfer->dst, EMD_ACCESS_WRITE)) return transfer->dst;
+  return reaches(context, transfer->src, EMD_ACCESS_READ) ? 0 : transfer->src;
+}
+
+/* Stream-ordered memory has no context to route a copy through, so only the Peer calls reach it without a grant.
+ * The stream's context or the current one may do the routing. */
 static CUresult check_route(const emd__cu_context *context, const emd__cu_transfer *transfer) {
   if (emd__cu_device_count() == 1 || is_empty(&transfer->box) || is_host_side(transfer->dst_type, transfer->dst) ||
       is_host_side(transfer->src_type, transfer->src))
     return CUDA_SUCCESS;
-  EMD__CU_TRY(check_reach(context, transfer->dst, EMD_ACCESS_WRITE));
-  return check_reach(context, transfer->src, EMD_ACCESS_READ);
+  const emd_addr barred = out_of_reach(context, transfer);
+  emd__cu_context current;
+  if (!barred || (emd__cu_thread.current && emd__cu_context_find(NULL, &current) == CUDA_SUCCESS &&
+                  !out_of_reach(&current, transfer)))
+    return CUDA_SUCCESS;
+  return emd__cu_invalid("device %d has no access to the stream-ordered memory at 0x%" PRIx64
+                         "; grant it, or use cuMemcpyPeer",
+                         context->ordinal, barred);
 }
 
 static CUresult submit_async(const emd__cu_stream *stream, const emd__cu_transfer *transfer) {

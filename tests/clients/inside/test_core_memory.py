@@ -79,6 +79,24 @@ def test_a_pool_is_open_to_the_peers_that_it_names(device, stream):
                 read(buffer, peer.create_stream())
 
 
+def test_the_current_devices_grant_serves_another_devices_stream(device, stream):
+    resource = DeviceMemoryResource(device, {"max_size": 2 * MIB})
+    source = resource.allocate(64, stream=stream)
+    write(source, noise(64), stream)
+    peer = Device(1)
+    peer.set_current()
+    target = DeviceMemoryResource(peer, {"max_size": 2 * MIB}).allocate(64, stream=peer.default_stream)
+    peer.sync()
+    copy = (target.handle, source.handle, 64, stream.handle)
+    assert driver.cuMemcpyAsync(*copy) == (driver.CUresult.CUDA_ERROR_INVALID_VALUE,)
+    resource.peer_accessible_by = [1]
+    ok(driver.cuMemcpyAsync(*copy))
+    stream.sync()
+    assert read(target, peer.default_stream) == noise(64)
+    Device(2).set_current()
+    assert driver.cuMemcpyAsync(*copy) == (driver.CUresult.CUDA_ERROR_INVALID_VALUE,)
+
+
 def test_a_copy_that_names_both_contexts_needs_no_grant(device, stream):
     buffer = DeviceMemoryResource(device, {"max_size": 2 * MIB}).allocate(64, stream=stream)
     write(buffer, noise(64), stream)
