@@ -2,6 +2,10 @@
  */
 #include "internal.h"
 
+nvmlReturn_t nvmlDeviceIsMigDeviceHandle(nvmlDevice_t device, unsigned *out_is_mig) {
+  return emd__nvml_answer(device, false, out_is_mig);
+}
+
 nvmlReturn_t nvmlDeviceGetNumFans(nvmlDevice_t device, unsigned *out_count) {
   return emd__nvml_answer(device, 0, out_count);
 }

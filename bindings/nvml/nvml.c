@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "../cuda/identity.h"
 #include "emdev/cuda.h"
@@ -16,6 +17,9 @@
 
 /* The recorded H100, which is a 3D controller. */
 enum { PCI_DEVICE_ID = 0x233010DE, PCI_SUBSYSTEM_ID = 0x16C010DE, PCI_BASE_CLASS = 3, PCI_SUBCLASS = 2 };
+
+/* Outside MIG. */
+#define NO_INSTANCE 0xFFFFFFFFU
 
 static atomic_uint users, device_count;
 
@@ -254,3 +258,18 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *ou
   *out_memory = (nvmlMemory_v2_t){out_memory->version, .total = memory.total, .free = memory.free, .used = memory.used};
   return NVML_SUCCESS;
 }
+
+/* The caller is a device's only user, and counts as running there while it holds memory. */
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned *count,
+                                                     nvmlProcessInfo_t *out_processes) {
+  nvmlMemory_t memory;
+  TRY(emd__nvml_enter(count && (out_processes || !*count)));
+  TRY(nvmlDeviceGetMemoryInfo(device, &memory));
+  const unsigned capacity = *count;
+  *count = memory.used > 0;
+  if (!memory.used) return NVML_SUCCESS;
+  if (!capacity) return NVML_ERROR_INSUFFICIENT_SIZE;
+  *out_processes = (nvmlProcessInfo_t){(unsigned)getpid(), memory.used, NO_INSTANCE, NO_INSTANCE};
+  return NVML_SUCCESS;
+}
+ALIAS(nvmlDeviceGetComputeRunningProcesses_v2, nvmlDeviceGetComputeRunningProcesses_v3);

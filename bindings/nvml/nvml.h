@@ -70,6 +70,12 @@ typedef struct nvmlSystemDriverBranchInfo_t {
   char branch[80];
 } nvmlSystemDriverBranchInfo_t;
 
+typedef struct nvmlProcessInfo_t {
+  unsigned pid;
+  unsigned long long usedGpuMemory;
+  unsigned gpuInstanceId, computeInstanceId;
+} nvmlProcessInfo_t;
+
 typedef struct nvmlFieldValue_t {
   unsigned fieldId, scopeId;
   long long timestamp, latencyUsec;
@@ -123,6 +129,8 @@ EMD_API nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t 
 EMD_API nvmlReturn_t nvmlDeviceGetPciInfoExt(nvmlDevice_t device, nvmlPciInfoExt_t *out_info);
 EMD_API nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *out_memory);
 EMD_API nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *out_memory);
+EMD_API nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned *count,
+                                                             nvmlProcessInfo_t *out_processes);
 
 EMD_API nvmlReturn_t nvmlDeviceGetCpuAffinityWithinScope(nvmlDevice_t device, unsigned word_count,
                                                          unsigned long *out_cpus, unsigned scope);
@@ -147,6 +155,7 @@ EMD_API nvmlReturn_t nvmlSystemEventSetFree(nvmlSystemEventSetFreeRequest_t *req
 EMD_API nvmlReturn_t nvmlSystemRegisterEvents(nvmlSystemRegisterEventRequest_t *request);
 EMD_API nvmlReturn_t nvmlSystemEventSetWait(nvmlSystemEventSetWaitRequest_t *request);
 
+EMD_API nvmlReturn_t nvmlDeviceIsMigDeviceHandle(nvmlDevice_t device, unsigned *out_is_mig);
 EMD_API nvmlReturn_t nvmlDeviceGetNumFans(nvmlDevice_t device, unsigned *out_count);
 EMD_API nvmlReturn_t nvmlDeviceGetDisplayMode(nvmlDevice_t device, unsigned *out_mode);
 EMD_API nvmlReturn_t nvmlDeviceGetPersistenceMode(nvmlDevice_t device, unsigned *out_mode);

@@ -63,6 +63,15 @@ def test_a_child_forked_after_nvml_can_start_cuda(run_python):
     assert run_python(source).stdout.split() == ["CUDA_SUCCESS", "True"]
 
 
+def test_nvml_lists_no_process_on_an_unused_device(run_python):
+    source = """
+        import pynvml
+        pynvml.nvmlInit()
+        print(pynvml.nvmlDeviceGetComputeRunningProcesses(pynvml.nvmlDeviceGetHandleByIndex(0)))
+    """
+    assert run_python(source).stdout == "[]\n"
+
+
 def test_nvml_counts_its_users_and_explains_a_bad_spec(run_python):
     source = """
         import ctypes, os

@@ -49,6 +49,9 @@ def test_memory_follows_the_driver(device):
     first, second = pynvml.nvmlDeviceGetMemoryInfo(handle), pynvml.nvmlDeviceGetMemoryInfo(handle, pynvml.nvmlMemory_v2)
     for memory in (first, second, system.Device(index=2).memory_info):
         assert (memory.free, memory.used, memory.total) == (free, total - free, total)
+    (process,) = pynvml.nvmlDeviceGetComputeRunningProcesses(handle)
+    assert (process.pid, process.usedGpuMemory) == (os.getpid(), total - free)
+    assert not pynvml.nvmlDeviceIsMigDeviceHandle(handle)
     ok(driver.cuMemFree(address))
 
 
