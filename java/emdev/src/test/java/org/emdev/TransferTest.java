@@ -107,7 +107,8 @@ class TransferTest extends Fixture {
     byte[] values = randomBytes(length);
     byte[] expected = values.clone();
     Semaphore go = block(stream);
-    DeviceArray array = device.array(values);
+    DeviceArray array = device.empty(Type.CHAR, length);
+    array.write(values);
     Arrays.fill(values, (byte) 0);
     System.gc();
     go.release();
@@ -118,7 +119,8 @@ class TransferTest extends Fixture {
   void pinnedViewIsWrittenInStreamOrderAndReadOnReturn() {
     IntBuffer pinned = device.pinned(Type.INT, 1).asByteBuffer().asIntBuffer().put(0, 1);
     Semaphore go = block(stream);
-    DeviceArray array = device.array(Type.INT, pinned);
+    DeviceArray array = device.empty(Type.INT, 1);
+    array.write(pinned);
     pinned.put(0, 2);
     go.release();
     assertArrayEquals(new int[] {2}, array.toIntArray());
