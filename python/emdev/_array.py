@@ -159,11 +159,6 @@ class Array(Region, Closeable):
     def __bool__(self) -> NoReturn:
         raise TypeError("an emdev array has no truth value; use its size, or numpy()")
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is False:
-            raise ValueError("device memory cannot be seen from the host without a copy")
-        return np.asarray(self.numpy(), dtype)
-
     def __repr__(self) -> str:
         description = f"emdev.{type(self).__name__} {self._shape} {self.dtype}"
         if self.closed:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import operator
 from contextlib import suppress
@@ -26,7 +27,7 @@ from ._resource import Resource, wrong_type
 from ._shortcuts import with_shortcut
 from ._stream import DefaultStream, Event, Stream, Target, finish
 from ._waiting import wait
-from .errors import InvalidAddressError, InvalidHandleError, InvalidValueError
+from .errors import InvalidAddressError, InvalidHandleError, InvalidValueError, OutOfMemoryError
 
 devices_by_handle: WeakValueDictionary[int, Device] = WeakValueDictionary()
 
@@ -101,7 +102,12 @@ class Device(Resource):
     def empty(self, shape: ShapeLike, dtype: DTypeLike = np.float32) -> Array:
         """An array with undefined contents."""
         lengths, element = shape_of(shape), element_of(dtype)
-        address = _core.alloc(self._handle, math.prod(lengths) * element.itemsize or 1)
+        nbytes = math.prod(lengths) * element.itemsize or 1
+        try:
+            address = _core.alloc(self._handle, nbytes)
+        except OutOfMemoryError:
+            gc.collect()  # arrays in reference cycles look small to the collector, which is in no hurry
+            address = _core.alloc(self._handle, nbytes)
         return Array._over(self, Allocation(self, address), address, lengths, element, False)
 
     def pinned(self, shape: ShapeLike, dtype: DTypeLike = np.float32) -> PinnedArray:

@@ -24,7 +24,7 @@ _ADDRESS = np.dtype(np.uint64)
 
 
 def _integer(dtype: np.dtype[Any], value: Any) -> bytes:
-    number = operator.index(value)
+    number = int(value) if isinstance(value, np.bool_) else operator.index(value)
     try:
         return number.to_bytes(dtype.itemsize, sys.byteorder, signed=dtype.kind == "i")
     except OverflowError:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from numbers import Number
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
 from ._elements import Element
@@ -49,6 +50,16 @@ def _fill_pattern(element: bytes, address: int) -> bytes | None:
             return element[:size]
         size *= 2
     return None
+
+
+def _cast(data: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Integers go by their values: one that wrapped could turn a bad index into a good one."""
+    if data.dtype.kind not in "iu" or dtype.kind not in "iu" or np.can_cast(data.dtype, dtype):
+        return data.astype(dtype, order="C", casting="same_kind", subok=False, copy=False)
+    for extreme in (int(data.min(initial=0)), int(data.max(initial=0))):
+        if not np.iinfo(dtype).min <= extreme <= np.iinfo(dtype).max:
+            raise InvalidValueError(f"the data holds {extreme}, which does not fit in {dtype}")
+    return data.astype(dtype, order="C", subok=False)
 
 
 class Region:
@@ -140,6 +151,18 @@ class Region:
         out[...] = host
         return out
 
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("device memory cannot be seen from the host without a copy")
+        return np.asarray(self.numpy(), dtype)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Number | np.generic | np.ndarray):
+            raise TypeError("an emdev array cannot be compared with values; use numpy()")
+        return self is other
+
+    __hash__ = object.__hash__
+
     def _check_out(self, out: NDArray[Any]) -> None:
         if not isinstance(out, np.ndarray):
             raise wrong_type("out", "a NumPy array", out)
@@ -153,7 +176,7 @@ class Region:
     def write(self, data: ArrayLike, stream: Target | None = None) -> None:
         """Queues a copy of host data of the same shape. Unless it is pinned, the data may change straight away."""
         if isinstance(data, np.ndarray):
-            host = data.astype(self.dtype, order="C", casting="same_kind", subok=False, copy=False)
+            host = _cast(data, self.dtype)
         else:
             host = np.asarray(data, self.dtype, order="C")
         if host.shape != self._shape:
@@ -177,11 +200,7 @@ class Region:
             raise InvalidValueError(f"src has shape {src._shape}, not {self._shape}")
         queue = self._queue(stream)
         src._check_open("src")
-        box = self._box(self.strides, src.strides)
-        if box.height == 1:  # only this call allows overlap
-            _core.copy(queue, self._address, src._address, box.width)
-        else:
-            _core.copy_box(queue, self._address, src._address, box)
+        _core.copy_box(queue, self._address, src._address, self._box(self.strides, src.strides))
         keep(stream, self._owner, src._owner)
 
     def fill(self, value: object, stream: Target | None = None) -> None:

@@ -201,3 +201,35 @@ def test_a_read_waits_for_every_stream_unless_given_one(dev, schedule, block_str
     assert emdev.kernels.sum(array) == 2 << 18
     block_stream(busy)
     assert array.numpy(stream=dev.default_stream)[-1] == 2
+
+
+def test_integers_are_written_by_value(dev):
+    array = dev.zeros(2, np.uint8)
+    array.write(np.array([1, 255]))
+    for bad in (256, -1):
+        with pytest.raises(emdev.InvalidValueError, match=f"holds {bad}"):
+            array.write(np.array([1, bad]))
+    assert array.numpy().tolist() == [1, 255]
+
+
+def test_comparing_with_values_is_refused(dev):
+    array = dev.array(np.arange(4))
+    with pytest.raises(TypeError, match="use numpy"):
+        _ = 2 in array
+    assert array in {array} and array != array[:]
+
+
+def test_overlapping_boxes_copy_as_in_numpy(dev):
+    expected = np.arange(16).reshape(4, 4)
+    array = dev.array(expected)
+    array[1:, :2] = array.box[:-1, :2]
+    expected[1:, :2] = expected[:-1, :2]
+    assert np.array_equal(array, expected) and np.array_equal(array.box[:, 0], expected[:, 0])
+
+
+def test_garbage_in_cycles_does_not_fill_the_device():
+    with emdev.Device("generic,memory=1GiB") as device:
+        for _ in range(20):
+            cycle = [device.empty(1 << 28, np.uint8)]
+            cycle.append(cycle)
+        assert not cycle[0].closed

@@ -231,12 +231,13 @@ public final class Device extends Resource {
     return DeviceArray.foreign(this, address, type, length);
   }
 
-  /** {@return a copy of a buffer's remaining values, as {@link Stream#write} takes them} */
+  /** {@return a copy of a buffer's remaining values, ready for any stream} */
   public DeviceArray array(Type type, Buffer values) {
     DeviceArray array =
         empty(type, (long) values.remaining() * HostMemory.elementBytes(values) / type.bytes());
     try {
       array.write(values);
+      stream().synchronize();
       return array;
     } catch (RuntimeException e) {
       array.close();

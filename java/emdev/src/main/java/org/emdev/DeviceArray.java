@@ -267,7 +267,7 @@ public final class DeviceArray implements AutoCloseable {
 
   /** Sets what a device may do. The array must be a whole allocation, or whole mappings. */
   public void setAccess(Device by, Access access) {
-    Core.emd_access_set(this, bytes(), by, access.value);
+    Core.emd_access_set(this, Math.max(1, bytes()), by, access.value);
   }
 
   /** Sets every lane of every element, on the default stream. */

@@ -28,6 +28,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class StreamTest extends Fixture {
   @Test
+  void newArrayIsReadyForAnyStream() {
+    Emdev.set("schedule", "late");
+    try {
+      assertEquals(6.0, Kernels.sum(device.createStream(), device.array(new float[] {1, 2, 3})));
+    } finally {
+      Emdev.set("schedule", "eager");
+    }
+  }
+
+  @Test
   void blockingStreamTakesTurnsWithTheDefaultOne() {
     Stream blocking = device.createBlockingStream();
     DeviceArray array = device.array(new int[] {0});
