@@ -8,7 +8,7 @@ from pycparser import CParser, c_ast, c_generator
 ROOT = Path(__file__).parents[2]
 LIBRARY = ROOT / "build/lib/libemdev.so"
 HEADERS = [ROOT / "include/emdev.h", ROOT / "include/simt_api/detail/abi.h"]
-STANDARD_TYPES = "typedef _Bool bool; typedef int uint32_t, uint64_t, int64_t;"
+STANDARD_TYPES = "typedef _Bool bool; typedef int uint8_t, int32_t, uint32_t, int64_t, uint64_t;"
 
 
 def output(*command, text_in=None):
