@@ -24,7 +24,7 @@ typedef enum emd__weight {
 } emd__weight;
 
 /* The most bytes that a light op moves. */
-#define EMD__LIGHT_BYTES (256 * EMD__KIB)
+#define EMD__LIGHT_BYTES EMD__MIB
 
 /* Any of the functions may be NULL. Only `run` is called without the lock, and none may release it. */
 typedef struct emd__op_kind {
