@@ -68,8 +68,8 @@ target_include_directories(java_test_old_core PRIVATE ${PROJECT_SOURCE_DIR}/incl
 target_link_options(java_test_old_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/libemdev.map)
 set_target_properties(java_test_old_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${out}/lib/old OUTPUT_NAME emdev
                                                     SOVERSION 0)
-add_custom_target(emdev_java_test COMMAND ${maven} --projects emdev test COMMENT "Running the Java tests"
-                  USES_TERMINAL VERBATIM)
+add_custom_target(emdev_java_test COMMAND ${maven} -Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.surefire=info --projects emdev test
+                  COMMENT "Running the Java tests" USES_TERMINAL VERBATIM)
 add_dependencies(emdev_java_test emdev_java java_test_kernels java_test_driver java_test_old_core)
 
 set(bench_dir ${PROJECT_SOURCE_DIR}/bench/java)
