@@ -6,8 +6,9 @@ static emd_status find_tag(uint64_t handle_or_address, uint64_t **out_place) {
   emd__object *const object = is_address ? NULL : emd__object_named(handle_or_address);
   *out_place = region ? &region->tag : object ? &object->tag : NULL;
   if (*out_place) return EMD_OK;
-  return is_address ? emd__fail_no_memory("the address", handle_or_address)
-                    : emd__fail(EMD_ERROR_INVALID_HANDLE, "0x%" PRIx64 " is not a live handle", handle_or_address);
+  if (!is_address) return emd__fail(EMD_ERROR_INVALID_HANDLE, "0x%" PRIx64 " is not a live handle", handle_or_address);
+  (void)emd__fail_no_memory("the address", handle_or_address);
+  return EMD_ERROR_INVALID_ADDRESS;
 }
 
 static emd_status set_tag(uint64_t handle_or_address, uint64_t tag) {
