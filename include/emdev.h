@@ -303,6 +303,10 @@ EMD_API emd_status emd_event_destroy(emd_event event);
 EMD_API emd_status emd_event_record(emd_event event, emd_stream stream);
 EMD_API emd_status emd_event_synchronize(emd_event event, uint64_t timeout_ns);
 
+/* The same as recording on, or waiting on, all of a device's streams at once, those made later too. */
+EMD_API emd_status emd_device_record_event(emd_device device, emd_event event);
+EMD_API emd_status emd_device_wait_event(emd_device device, emd_event event);
+
 /* Host time between two records, or EMD_NOT_READY. It says nothing of how long hardware would take. */
 EMD_API emd_status emd_event_elapsed(emd_event start, emd_event end, int64_t *out_ns);
 
@@ -336,6 +340,7 @@ EMD_API emd_status emd_write_box(emd_stream stream, emd_addr dst, const emd_box 
                                  uint64_t data_bytes);
 EMD_API emd_status emd_read_box(emd_stream stream, emd_addr src, const emd_box *box, void *out_data,
                                 uint64_t data_bytes);
+EMD_API emd_status emd_copy_host_box(emd_stream stream, void *dst, const void *src, const emd_box *box);
 EMD_API emd_status emd_fill_box(emd_stream stream, emd_addr dst, const emd_box *box, const void *pattern,
                                 uint64_t pattern_bytes);
 

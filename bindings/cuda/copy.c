@@ -1,7 +1,6 @@
 /* Which core call a copy becomes and when the caller waits, and the one-dimensional forms of cuMemcpy. */
 #include "copy.h"
 
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,21 +13,6 @@ bool emd__cu_is_pageable(emd_addr address) {
   bool is_emulated = true;
   emd_address_is_emulated(address, &is_emulated);
   return !is_emulated;
-}
-
-/* No device takes part, so the caller does the work, once the stream has got there. */
-static CUresult copy_on_host(emd_stream target, const emd__cu_transfer *transfer) {
-  if (!transfer->dst || !transfer->src) return emd__cu_invalid("a host buffer is NULL");
-  emd_capture_info capture = {.struct_size = sizeof capture};
-  if (emd_capture_get_info(target, &capture) != EMD_OK || capture.state != EMD_CAPTURE_NONE)
-    return EMD__CU_UNSUPPORTED("a graph cannot copy from pageable memory to pageable memory; pin one side");
-  EMD__CU_TRY_CORE(emd__cu_wait_within_call(target));
-  const emd_box *const box = &transfer->box;
-  for (uint64_t z = 0; z < box->depth; z++)
-    for (uint64_t y = 0; y < box->height; y++)
-      memmove((char *)transfer->dst + z * box->dst_slice_pitch + y * box->dst_row_pitch,
-              (const char *)transfer->src + z * box->src_slice_pitch + y * box->src_row_pitch, box->width);
-  return CUDA_SUCCESS;
 }
 
 static bool is_mapped(emd_addr address, const emd_box *box, uint64_t row_pitch, uint64_t slice_pitch) {
@@ -64,7 +48,7 @@ CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *tran
   /* Pinned memory can stand on the device's side. */
   if (to_host && from_host) to_host = emd__cu_is_pageable(dst) && !is_empty(box);
   if (to_host && from_host) from_host = emd__cu_is_pageable(src);
-  if (to_host && from_host) return copy_on_host(target, transfer);
+  if (to_host && from_host) return emd__cu_result(emd_copy_host_box(target, (void *)dst, (const void *)src, box));
   if (to_host) return emd__cu_result(emd_read_box(target, src, box, (void *)dst, UINT64_MAX));
   if (from_host) return emd__cu_result(emd_write_box(target, dst, box, (const void *)src, UINT64_MAX));
   return emd__cu_result(emd_copy_box(target, dst, src, box));

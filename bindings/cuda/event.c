@@ -70,6 +70,21 @@ CUresult emd__cuStreamWaitEvent(CUstream stream_handle, CUevent event_handle, un
   return emd__cu_result(emd_stream_wait_event(stream.core, event.core));
 }
 
+CUresult emd__cuCtxRecordEvent(CUcontext context_handle, CUevent event_handle) {
+  EMD__CU_CONTEXT(context, context_handle);
+  EVENT(event, event_handle);
+  if (event.context.handle != context.handle)
+    return emd__cu_fail(CUDA_ERROR_INVALID_HANDLE, "the event is of another context");
+  return emd__cu_result(emd_device_record_event(context.core, event.core));
+}
+
+CUresult emd__cuCtxWaitEvent(CUcontext context_handle, CUevent event_handle) {
+  EMD__CU_CONTEXT(context, context_handle);
+  EVENT(event, event_handle);
+  return emd__cu_result_or(emd_device_wait_event(context.core, event.core), EMD_ERROR_CAPTURED_EVENT,
+                           CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+}
+
 static CUresult wait_for(CUevent handle, uint64_t timeout_ns) {
   EVENT(event, handle);
   return emd__cu_waited(emd_event_synchronize(event.core, timeout_ns), event.context.handle);

@@ -33,6 +33,7 @@ typedef struct emd__device {
   uint64_t blocking_streams; /* that are busy */
   emd__link busy_streams;    /* with work that the host has not waited for; the one last given work is last */
   struct emd__stream *default_stream;
+  struct emd__stream *entrance; /* hidden, and made on demand: all later work follows what it has */
 } emd__device;
 
 extern const emd__class emd__device_class;

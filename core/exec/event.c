@@ -125,6 +125,10 @@ static emd_status bind_wait(emd__op *base) {
   return EMD_OK;
 }
 
+static const emd__op_kind record_kind = {EMD_NODE_RECORD_EVENT, .bind = bind_record, .queued = become_latest,
+                                         .dispose = stamp, .describe = describe};
+static const emd__op_kind wait_kind = {EMD_NODE_WAIT_EVENT, .bind = bind_wait, .describe = describe};
+
 static emd_status submit(uint64_t target, const emd__op_kind *kind, emd_event event) {
   event_op *op;
   EMD__TRY(emd__op_create(target, kind, sizeof *op, 0, &op));
@@ -139,11 +143,9 @@ static emd__stream *stream_named(uint64_t handle) {
 }
 
 static emd_status record_event(emd_event handle, uint64_t target) {
-  static const emd__op_kind kind = {EMD_NODE_RECORD_EVENT, .bind = bind_record, .queued = become_latest,
-                                    .dispose = stamp, .describe = describe};
   EMD__FIND(event_state, event, handle);
   emd__stream *const stream = stream_named(target);
-  if (!stream || !stream->capture) return submit(target, &kind, handle);
+  if (!stream || !stream->capture) return submit(target, &record_kind, handle);
   EMD__TRY(emd__capture_record(stream, &event->captured));
   release_mark(event->latest);
   event->latest = NULL;
@@ -151,12 +153,43 @@ static emd_status record_event(emd_event handle, uint64_t target) {
 }
 
 static emd_status wait_for_event(uint64_t target, emd_event handle) {
-  static const emd__op_kind kind = {EMD_NODE_WAIT_EVENT, .bind = bind_wait, .describe = describe};
   EMD__FIND(event_state, event, handle);
   emd__stream *const stream = stream_named(target);
   if (stream && (stream->capture || event->captured.capture))
     return emd__capture_wait(stream, &event->captured, event->latest || has_foreign_record(event));
-  return submit(target, &kind, handle);
+  return submit(target, &wait_kind, handle);
+}
+
+static emd_status submit_hidden(emd__stream *stream, const emd__op_kind *kind, emd_event event) {
+  event_op *const op = emd__op_create_on(stream, kind, sizeof *op, 0);
+  if (!op) return EMD_ERROR_HOST_RESOURCES;
+  op->event = event;
+  return emd__op_submit(&op->base);
+}
+
+static emd_status record_on_device(emd_device device_handle, emd_event event_handle) {
+  EMD__FIND(emd__device, device, device_handle);
+  EMD__FIND(event_state, event, event_handle);
+  EMD__TRY(emd__captures_permit_device_wait(device));
+  emd__stream *const gatherer = emd__stream_create(device);
+  if (!gatherer) return EMD_ERROR_HOST_RESOURCES;
+  emd_status status = EMD_OK;
+  EMD__EACH (emd__stream, stream, &device->busy_streams, in_busy_streams)
+    if (status == EMD_OK)
+      status = emd__stream_enqueue_wait(gatherer, &(emd__point){stream, stream->submitted, stream->clock});
+  if (status == EMD_OK) status = submit_hidden(gatherer, &record_kind, event_handle);
+  emd__stream_start(gatherer);
+  emd__stream_unobserve(gatherer);
+  return status;
+}
+
+static emd_status wait_on_device(emd_device device_handle, emd_event event_handle) {
+  EMD__FIND(emd__device, device, device_handle);
+  EMD__FIND(event_state, event, event_handle);
+  EMD__TRY(check_not_captured(event));
+  EMD__TRY(emd__captures_permit_device_wait(device));
+  if (!device->entrance) device->entrance = emd__stream_create(device);
+  return device->entrance ? submit_hidden(device->entrance, &wait_kind, event_handle) : EMD_ERROR_HOST_RESOURCES;
 }
 
 static emd_status synchronize_foreign(emd__shared_record *record, uint64_t timeout_ns) {
@@ -240,6 +273,14 @@ emd_status emd_event_record(emd_event event, emd_stream stream) { return EMD__CA
 
 emd_status emd_event_synchronize(emd_event event, uint64_t timeout_ns) {
   return EMD__CALL(synchronize_event(event, timeout_ns));
+}
+
+emd_status emd_device_record_event(emd_device device, emd_event event) {
+  return EMD__CALL(record_on_device(device, event));
+}
+
+emd_status emd_device_wait_event(emd_device device, emd_event event) {
+  return EMD__CALL(wait_on_device(device, event));
 }
 
 emd_status emd_event_elapsed(emd_event start, emd_event end, int64_t *out_ns) {

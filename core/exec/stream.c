@@ -79,6 +79,8 @@ void emd__stream_settle(emd__stream *stream) {
 void emd__streams_abandon(emd__device *device) {
   while (!emd__link_is_alone(&device->busy_streams))
     emd__stream_settle(EMD__OWNER(device->busy_streams.next, emd__stream, in_busy_streams));
+  if (device->entrance) emd__stream_unobserve(device->entrance);
+  device->entrance = NULL;
   emd__faults_drop_orphans();
 }
 

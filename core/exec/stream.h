@@ -55,9 +55,10 @@ static inline bool emd__stream_may_block(const emd__stream *stream) {
   return stream->last_blocking > stream->completed;
 }
 
-/* Whether its next work may first have to wait for the default stream, or if it is that, for a blocking one. */
+/* Whether its next work may first have to wait for the entrance, the default stream or a blocking one. */
 static inline bool emd__stream_must_take_turns(const emd__stream *stream) {
   const emd__device *const device = stream->device;
+  if (device->entrance && device->entrance->first) return true;
   return stream->is_blocking ? device->default_stream->first != NULL
                              : stream == device->default_stream && device->blocking_streams > 0;
 }

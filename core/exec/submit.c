@@ -39,6 +39,7 @@ static emd_status take_turn_after(emd__stream *stream, emd__stream *other) {
 
 emd_status emd__stream_take_turns(emd__stream *stream) {
   emd__device *const device = stream->device;
+  if (device->entrance) EMD__TRY(take_turn_after(stream, device->entrance));
   if (stream->is_blocking) return take_turn_after(stream, device->default_stream);
   if (stream != device->default_stream) return EMD_OK;
   EMD__TRY(emd__captures_permit_default_stream(device));

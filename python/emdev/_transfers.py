@@ -175,10 +175,7 @@ class Region:
 
     def write(self, data: ArrayLike, stream: Target | None = None) -> None:
         """Queues a copy of host data of the same shape. Unless it is pinned, the data may change straight away."""
-        if isinstance(data, np.ndarray):
-            host = _cast(data, self.dtype)
-        else:
-            host = np.asarray(data, self.dtype, order="C")
+        host = _cast(data, self.dtype) if isinstance(data, np.ndarray) else np.asarray(data, self.dtype, order="C")
         if host.shape != self._shape:
             raise InvalidValueError(f"data has shape {host.shape}, not {self._shape}")
         queue = self._queue(stream)

@@ -117,6 +117,27 @@ TEST(many_blocking_streams_alternate_with_the_default_stream) {
   close_rig(r);
 }
 
+TEST(one_context_can_follow_all_of_another) {
+  const rig r = open_rig("generic"), producer = open_context(r), consumer = open_context(r);
+  const emd_stream slow = new_stream(producer);
+  const emd_addr bytes = upload(producer, "...", 3);
+  OK(emd_device_synchronize(producer.device, EMD_FOREVER));
+  gate held;
+  hold(slow, &held);
+  OK(fill_bytes(slow, bytes, 1, 'a'));
+  const emd_event done = record_on(producer, producer.stream);
+  OK(emd_device_record_event(producer.device, done));
+  OK(emd_device_wait_event(consumer.device, done));
+  const emd_stream later = new_stream(consumer);
+  OK(emd_write(later, bytes + 2, "w", 1));
+  OK(emd_copy(later, bytes + 1, bytes, 1));
+  NOT_READY(emd_stream_synchronize(later, 1000000));
+  byte_at(producer.stream, allocate(r, 1));
+  let_go(&held);
+  assert_int_equal(byte_at(later, bytes + 1), 'a');
+  close_rig(r);
+}
+
 TEST(a_stream_waits_for_a_word) {
   const rig r = open_rig("generic");
   const emd_stream writer = new_stream(r);
@@ -176,6 +197,7 @@ int main(void) {
       cmocka_unit_test(peer_access_covers_one_contexts_memory_in_one_direction),
       cmocka_unit_test(blocking_streams_take_turns_with_the_default_stream),
       cmocka_unit_test(many_blocking_streams_alternate_with_the_default_stream),
+      cmocka_unit_test(one_context_can_follow_all_of_another),
       cmocka_unit_test(a_stream_waits_for_a_word),
       cmocka_unit_test(memory_freed_in_stream_order_is_still_there_for_earlier_kernels),
   };

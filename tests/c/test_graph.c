@@ -38,6 +38,19 @@ TEST(a_node_takes_the_work_that_a_stream_would) {
   close_rig(r);
 }
 
+TEST(a_node_can_copy_between_host_buffers) {
+  const rig r = open_rig("generic");
+  const emd_graph graph = new_graph();
+  char in[] = "abcd", out[] = "..";
+  OK(emd_copy_host_box(add_after(graph, 0, r), out, in, &(emd_box){1, 2, 1, .src_row_pitch = 2}));
+  in[0] = 'x';
+  launch_once(graph, r.stream);
+  OK(emd_stream_synchronize(r.stream, EMD_FOREVER));
+  assert_string_equal(out, "xc");
+  OK(emd_graph_destroy(graph));
+  close_rig(r);
+}
+
 TEST(edges_change_all_or_not_at_all) {
   const rig r = open_rig("generic");
   const emd_graph graph = new_graph(), other = new_graph();
@@ -509,6 +522,7 @@ TEST(a_graph_outlives_its_device) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_node_takes_the_work_that_a_stream_would),
+      cmocka_unit_test(a_node_can_copy_between_host_buffers),
       cmocka_unit_test(edges_change_all_or_not_at_all),
       cmocka_unit_test(branches_run_side_by_side_and_launches_one_after_another),
       cmocka_unit_test(random_graphs_run_each_node_once_and_in_order),

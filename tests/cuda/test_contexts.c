@@ -40,6 +40,24 @@ TEST(the_stack_follows_a_model) {
   OK(cuCtxDestroy(choices[2]));
 }
 
+TEST(a_context_waits_for_an_event_of_all_anothers_work) {
+  const CUdeviceptr word = allocate(4, 0);
+  CUstream slow = new_stream(CU_STREAM_NON_BLOCKING);
+  CUevent done;
+  sem_t gate;
+  hold(slow, &gate);
+  OK(cuMemsetD32Async(word, 7, 1, slow));
+  OK(cuEventCreate(&done, 0));
+  OK(cuCtxRecordEvent(context, done));
+  CUcontext other = new_context(0);
+  FAILS(cuCtxRecordEvent(other, done), INVALID_HANDLE);
+  OK(cuCtxWaitEvent(other, done));
+  FAILS(cuEventQuery(done), NOT_READY);
+  sem_post(&gate);
+  assert_int_equal(word_at(word), 7);
+  OK(cuCtxDestroy(other));
+}
+
 TEST(a_context_takes_what_was_made_in_it) {
   const size_t before = free_bytes();
   CUcontext other = new_context(0);
@@ -313,6 +331,7 @@ TEST(the_log_gives_the_newest_lines_that_fit) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       CASE(the_stack_follows_a_model),
+      CASE(a_context_waits_for_an_event_of_all_anothers_work),
       CASE(a_context_takes_what_was_made_in_it),
       CASE(a_context_destroyed_elsewhere_stays_current),
       CASE(contexts_are_limited_and_their_places_are_used_again),
@@ -327,7 +346,6 @@ int main(void) {
       CASE(a_forked_child_is_not_initialized),
       CASE(callbacks_hear_each_failure_once),
       CASE(the_log_gives_the_newest_lines_that_fit),
-
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
