@@ -18,7 +18,7 @@ CUresult emd__cuStreamBeginCaptureToGraph(CUstream handle, CUgraph graph, const 
   EMD__CU_STREAM(stream, handle);
   EMD__CU_REQUIRE(graph);
   EMD__CU_TRY(emd__cu_check_edge_data(data, after_count));
-  return emd__cu_graph_result(
+  return emd__cu_value_result(
       emd_capture_begin(stream.core, (emd_capture_mode)mode, (emd_graph)graph, (const emd_node *)after, after_count));
 }
 
@@ -99,7 +99,7 @@ CUresult emd__cuStreamUpdateCaptureDependencies_v2(CUstream handle, CUgraphNode 
   EMD__CU_STREAM(stream, handle);
   EMD__CU_TRY(emd__cu_check_flags(flags, CU_STREAM_SET_CAPTURE_DEPENDENCIES));
   EMD__CU_TRY(emd__cu_check_edge_data(data, after_count));
-  return emd__cu_graph_result(emd_capture_set_frontier(stream.core, (const emd_node *)after, after_count,
+  return emd__cu_value_result(emd_capture_set_frontier(stream.core, (const emd_node *)after, after_count,
                                                        flags == CU_STREAM_ADD_CAPTURE_DEPENDENCIES));
 }
 

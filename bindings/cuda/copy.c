@@ -7,8 +7,6 @@
 #include "context.h"
 #include "entry.h"
 
-static bool is_empty(const emd_box *box) { return !box->width || !box->height || !box->depth; }
-
 bool emd__cu_is_pageable(emd_addr address) {
   bool is_emulated = true;
   emd_address_is_emulated(address, &is_emulated);
@@ -34,7 +32,8 @@ static bool is_host_side(CUmemorytype type, emd_addr address) {
 static CUresult find_side(CUmemorytype type, emd_addr address, const emd_box *box, uint64_t row_pitch,
                           uint64_t slice_pitch, bool *out_is_host) {
   *out_is_host = is_host_side(type, address);
-  if (!*out_is_host || type == CU_MEMORYTYPE_HOST || is_empty(box) || is_mapped(address, box, row_pitch, slice_pitch))
+  if (!*out_is_host || type == CU_MEMORYTYPE_HOST || emd__cu_is_empty(box) ||
+      is_mapped(address, box, row_pitch, slice_pitch))
     return CUDA_SUCCESS;
   return emd__cu_invalid("the range at 0x%" PRIx64 " is neither device memory nor the host's", address);
 }
@@ -46,7 +45,7 @@ CUresult emd__cu_transfer_submit(emd_stream target, const emd__cu_transfer *tran
   EMD__CU_TRY(find_side(transfer->dst_type, dst, box, box->dst_row_pitch, box->dst_slice_pitch, &to_host));
   EMD__CU_TRY(find_side(transfer->src_type, src, box, box->src_row_pitch, box->src_slice_pitch, &from_host));
   /* Pinned memory can stand on the device's side. */
-  if (to_host && from_host) to_host = emd__cu_is_pageable(dst) && !is_empty(box);
+  if (to_host && from_host) to_host = emd__cu_is_pageable(dst) && !emd__cu_is_empty(box);
   if (to_host && from_host) from_host = emd__cu_is_pageable(src);
   if (to_host && from_host) return emd__cu_result(emd_copy_host_box(target, (void *)dst, (const void *)src, box));
   if (to_host) return emd__cu_result(emd_read_box(target, src, box, (void *)dst, UINT64_MAX));
@@ -70,8 +69,8 @@ static emd_addr out_of_reach(const emd__cu_context *context, const emd__cu_trans
 /* Stream-ordered memory has no context to route a copy through, so only the Peer calls reach it without a grant.
  * The stream's context or the current one may do the routing. */
 static CUresult check_route(const emd__cu_context *context, const emd__cu_transfer *transfer) {
-  if (emd__cu_device_count() == 1 || is_empty(&transfer->box) || is_host_side(transfer->dst_type, transfer->dst) ||
-      is_host_side(transfer->src_type, transfer->src))
+  if (emd__cu_device_count() == 1 || emd__cu_is_empty(&transfer->box) ||
+      is_host_side(transfer->dst_type, transfer->dst) || is_host_side(transfer->src_type, transfer->src))
     return CUDA_SUCCESS;
   const emd_addr barred = out_of_reach(context, transfer);
   emd__cu_context current;
@@ -84,7 +83,7 @@ static CUresult check_route(const emd__cu_context *context, const emd__cu_transf
 }
 
 static CUresult submit_async(const emd__cu_stream *stream, const emd__cu_transfer *transfer) {
-  return is_empty(&transfer->box) ? CUDA_SUCCESS : emd__cu_transfer_submit(stream->core, transfer);
+  return emd__cu_is_empty(&transfer->box) ? CUDA_SUCCESS : emd__cu_transfer_submit(stream->core, transfer);
 }
 
 CUresult emd__cu_transfer_async(CUstream handle, const emd__cu_transfer *transfer) {
@@ -100,7 +99,7 @@ bool emd__cu_makes_host_wait(emd_addr address) {
 }
 
 static CUresult submit_sync(const emd__cu_stream *stream, const emd__cu_transfer *transfer) {
-  if (is_empty(&transfer->box)) return CUDA_SUCCESS;
+  if (emd__cu_is_empty(&transfer->box)) return CUDA_SUCCESS;
   EMD__CU_TRY(emd__cu_transfer_submit(stream->core, transfer));
   const bool waits = transfer->dst_type == CU_MEMORYTYPE_HOST || transfer->src_type == CU_MEMORYTYPE_HOST ||
                      emd__cu_makes_host_wait(transfer->dst) || emd__cu_makes_host_wait(transfer->src);

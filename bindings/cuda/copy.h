@@ -9,6 +9,8 @@ typedef struct emd__cu_transfer {
   emd_box box;
 } emd__cu_transfer;
 
+static inline bool emd__cu_is_empty(const emd_box *box) { return !box->width || !box->height || !box->depth; }
+
 /* Whether the address is left to the host, rather than being emdev's, live or not. */
 bool emd__cu_is_pageable(emd_addr address);
 

@@ -15,7 +15,7 @@ static CUresult submit(emd_stream target, emd_stream stream, const emd__cu_trans
     return emd__cu_invalid("%d is not an order of access", (int)order);
   EMD__CU_TRY(emd__cu_check_flags(flags, CU_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE));
   if (!transfer->dst || !transfer->src) return emd__cu_invalid("an address is 0");
-  if (!transfer->box.width || !transfer->box.height || !transfer->box.depth) return emd__cu_invalid("a copy is empty");
+  if (emd__cu_is_empty(&transfer->box)) return emd__cu_invalid("a copy is empty");
   const bool is_rehearsal = target != stream;
   if (is_rehearsal && emd__cu_is_pageable(transfer->dst) && emd__cu_is_pageable(transfer->src)) return CUDA_SUCCESS;
   EMD__CU_TRY(emd__cu_transfer_submit(target, transfer));

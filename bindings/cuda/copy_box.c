@@ -47,7 +47,7 @@ static CUresult describe(const side *dst, const side *src, size_t width, size_t 
                          emd__cu_transfer *out) {
   *out = (emd__cu_transfer){
       dst->type, src->type, 0, 0, {width, height, depth, .dst_row_pitch = dst->pitch, .src_row_pitch = src->pitch}};
-  if (!width || !height || !depth) return CUDA_SUCCESS;
+  if (emd__cu_is_empty(&out->box)) return CUDA_SUCCESS;
   EMD__CU_TRY(locate(dst, &out->box, &out->dst, &out->box.dst_slice_pitch));
   return locate(src, &out->box, &out->src, &out->box.src_slice_pitch);
 }

@@ -23,7 +23,7 @@ static CUresult instantiate(CUgraphExec *out_executable, CUgraph graph, uint64_t
   emd_executable executable;
   const emd_status status = emd_executable_create((emd_graph)graph, auto_free, &executable);
   if (status == EMD_ERROR_INVALID_VALUE) *out_result = CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE;
-  EMD__CU_TRY_GRAPH(status);
+  EMD__CU_TRY_VALUE(status);
   *out_executable = (CUgraphExec)executable;
   *out_result = CUDA_GRAPH_INSTANTIATE_SUCCESS;
   return emd__cu_result(emd_tag_set(executable, MARK | flags));
@@ -66,17 +66,17 @@ CUresult emd__cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t *out_flags)
 }
 
 CUresult emd__cuGraphExecDestroy(CUgraphExec executable) {
-  return EMD__CU_GRAPHS_LOCKED(emd__cu_graph_result(emd_executable_destroy((emd_executable)executable)));
+  return EMD__CU_GRAPHS_LOCKED(emd__cu_value_result(emd_executable_destroy((emd_executable)executable)));
 }
 
 CUresult emd__cuGraphUpload(CUgraphExec executable, CUstream handle) {
   EMD__CU_STREAM(stream, handle);
-  return emd__cu_graph_result(emd_executable_upload((emd_executable)executable, stream.core));
+  return emd__cu_value_result(emd_executable_upload((emd_executable)executable, stream.core));
 }
 
 CUresult emd__cuGraphLaunch(CUgraphExec executable, CUstream handle) {
   EMD__CU_STREAM(stream, handle);
-  return emd__cu_graph_result(emd_executable_launch((emd_executable)executable, stream.core));
+  return emd__cu_value_result(emd_executable_launch((emd_executable)executable, stream.core));
 }
 
 /* ---- Changing one ---------------------------------------------------------------------------------------------- */
@@ -91,7 +91,7 @@ static CUresult update(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateR
   const emd_status status = emd_executable_update((emd_executable)executable, (emd_graph)graph, &info);
   *out_info = (CUgraphExecUpdateResultInfo){status == EMD_OK ? CU_GRAPH_EXEC_UPDATE_SUCCESS : results[info.mismatch],
                                             (CUgraphNode)info.node, (CUgraphNode)info.predecessor};
-  return emd__cu_graph_result(status);
+  return emd__cu_value_result(status);
 }
 
 CUresult emd__cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo *out_info) {
@@ -112,13 +112,13 @@ CUresult emd__cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphNo
 
 CUresult emd__cu_executable_node(CUgraphExec executable, CUgraphNode original, emd_node *out_node) {
   EMD__CU_TRY(emd__cuGraphExecGetFlags(executable, &(cuuint64_t){0})); /* not a clone */
-  return emd__cu_graph_result(emd_node_find_copy((emd_executable)executable, (emd_node)original, out_node));
+  return emd__cu_value_result(emd_node_find_copy((emd_executable)executable, (emd_node)original, out_node));
 }
 
 CUresult emd__cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode original, unsigned is_enabled) {
   emd_node node = 0;
   EMD__CU_TRY(emd__cu_executable_node(executable, original, &node));
-  return emd__cu_graph_result(emd_node_set_enabled(node, is_enabled));
+  return emd__cu_value_result(emd_node_set_enabled(node, is_enabled));
 }
 
 CUresult emd__cuGraphNodeGetEnabled(CUgraphExec executable, CUgraphNode original, unsigned *out_is_enabled) {

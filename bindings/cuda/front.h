@@ -65,6 +65,11 @@ static inline CUresult emd__cu_result_or(emd_status status, emd_status special, 
   return status == special ? emd__cu_fail(code, "%s", emd_last_error()) : emd__cu_result(status);
 }
 
+/* The same for graphs, pools and virtual memory, where the driver calls a bad handle an invalid value. */
+static inline CUresult emd__cu_value_result(emd_status status) {
+  return emd__cu_result_or(status, EMD_ERROR_INVALID_HANDLE, CUDA_ERROR_INVALID_VALUE);
+}
+
 #define EMD__CU_TRY(expression)                                                                                        \
   do {                                                                                                                 \
     const CUresult tried = (expression);                                                                               \
@@ -72,6 +77,7 @@ static inline CUresult emd__cu_result_or(emd_status status, emd_status special, 
   } while (0)
 
 #define EMD__CU_TRY_CORE(expression) EMD__CU_TRY(emd__cu_result(expression))
+#define EMD__CU_TRY_VALUE(expression) EMD__CU_TRY(emd__cu_value_result(expression))
 
 #define EMD__CU_REQUIRE(pointer)                                                                                       \
   do {                                                                                                                 \

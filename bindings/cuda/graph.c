@@ -20,7 +20,7 @@ CUresult emd__cuGraphCreate(CUgraph *out_graph, unsigned flags) {
 }
 
 CUresult emd__cuGraphDestroy(CUgraph graph) {
-  return EMD__CU_GRAPHS_LOCKED(emd__cu_graph_result(emd_graph_destroy((emd_graph)graph)));
+  return EMD__CU_GRAPHS_LOCKED(emd__cu_value_result(emd_graph_destroy((emd_graph)graph)));
 }
 
 /* The core lets any graph lose an empty node that was just added. The driver does not, if it cannot lose edges. */
@@ -29,18 +29,18 @@ static CUresult destroy_node(emd_node handle) {
   EMD__CU_TRY(emd__cu_node_describe(handle, &node));
   if (emd_graph_disconnect(node.info.graph, NULL, NULL, 0) == EMD_ERROR_NOT_SUPPORTED)
     return emd__cu_fail(CUDA_ERROR_NOT_SUPPORTED, "the graph has allocation or free nodes, so it cannot lose nodes");
-  return emd__cu_graph_result(emd_node_destroy(handle));
+  return emd__cu_value_result(emd_node_destroy(handle));
 }
 
 CUresult emd__cuGraphDestroyNode(CUgraphNode node) { return EMD__CU_GRAPHS_LOCKED(destroy_node((emd_node)node)); }
 
 CUresult emd__cuGraphClone(CUgraph *out_clone, CUgraph graph) {
-  return EMD__CU_GRAPHS_LOCKED(emd__cu_graph_result(emd_graph_clone((emd_graph)graph, (emd_graph *)out_clone)));
+  return EMD__CU_GRAPHS_LOCKED(emd__cu_value_result(emd_graph_clone((emd_graph)graph, (emd_graph *)out_clone)));
 }
 
 CUresult emd__cuGraphNodeFindInClone(CUgraphNode *out_node, CUgraphNode original, CUgraph clone) {
-  EMD__CU_TRY_GRAPH(emd_graph_get_nodes((emd_graph)clone, 0, NULL, &(uint64_t){0})); /* not an executable */
-  return emd__cu_graph_result(emd_node_find_copy((emd_graph)clone, (emd_node)original, (emd_node *)out_node));
+  EMD__CU_TRY_VALUE(emd_graph_get_nodes((emd_graph)clone, 0, NULL, &(uint64_t){0})); /* not an executable */
+  return emd__cu_value_result(emd_node_find_copy((emd_graph)clone, (emd_node)original, (emd_node *)out_node));
 }
 
 /* ---- Lists ----------------------------------------------------------------------------------------------------- */
@@ -52,7 +52,7 @@ CUresult emd__cu_list(emd__cu_lister *lister, uint64_t subject, emd__cu_nodes *o
     free(out_nodes->items);
     out_nodes->items = malloc((capacity + 1) * sizeof(emd_node));
     if (!out_nodes->items) return emd__cu_fail(CUDA_ERROR_OUT_OF_MEMORY, "the host refused memory for a list");
-    EMD__CU_TRY_GRAPH(lister(subject, capacity, out_nodes->items, &out_nodes->count));
+    EMD__CU_TRY_VALUE(lister(subject, capacity, out_nodes->items, &out_nodes->count));
     if (out_nodes->count <= capacity) return CUDA_SUCCESS;
   }
 }
@@ -65,7 +65,7 @@ static CUresult return_list(emd__cu_lister *lister, const void *subject, CUgraph
   const size_t capacity = out_nodes ? *count : 0;
   if (out_nodes && !capacity) return emd__cu_invalid("there is room for no node");
   uint64_t total;
-  EMD__CU_TRY_GRAPH(lister((uint64_t)subject, capacity, (emd_node *)out_nodes, &total));
+  EMD__CU_TRY_VALUE(lister((uint64_t)subject, capacity, (emd_node *)out_nodes, &total));
   for (size_t i = total; i < capacity; i++) out_nodes[i] = NULL;
   if (out_data) memset(out_data, 0, capacity * sizeof *out_data);
   if (!out_nodes || total < capacity) *count = total;
@@ -108,7 +108,7 @@ CUresult emd__cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *out_from, CUgraphNo
   const size_t capacity = out_from ? *count : 0;
   if (out_from && !capacity) return emd__cu_invalid("there is room for no edge");
   uint64_t total;
-  EMD__CU_TRY_GRAPH(emd_graph_get_edges((emd_graph)graph, capacity, (emd_node *)out_from, (emd_node *)out_to, &total));
+  EMD__CU_TRY_VALUE(emd_graph_get_edges((emd_graph)graph, capacity, (emd_node *)out_from, (emd_node *)out_to, &total));
   for (size_t i = total; i < capacity; i++) out_from[i] = out_to[i] = NULL;
   if (out_data) memset(out_data, 0, capacity * sizeof *out_data);
   if (!out_from || total < capacity) *count = total;
@@ -129,7 +129,7 @@ CUresult emd__cu_check_edge_data(const CUgraphEdgeData *data, size_t count) {
 CUresult emd__cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
                                         const CUgraphEdgeData *data, size_t count) {
   EMD__CU_TRY(emd__cu_check_edge_data(data, count));
-  return emd__cu_graph_result(emd_graph_connect((emd_graph)graph, (const emd_node *)from, (const emd_node *)to, count));
+  return emd__cu_value_result(emd_graph_connect((emd_graph)graph, (const emd_node *)from, (const emd_node *)to, count));
 }
 
 CUresult emd__cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count) {
@@ -139,7 +139,7 @@ CUresult emd__cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, con
 CUresult emd__cuGraphRemoveDependencies_v2(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
                                            const CUgraphEdgeData *data, size_t count) {
   EMD__CU_TRY(emd__cu_check_edge_data(data, count));
-  return emd__cu_graph_result(
+  return emd__cu_value_result(
       emd_graph_disconnect((emd_graph)graph, (const emd_node *)from, (const emd_node *)to, count));
 }
 

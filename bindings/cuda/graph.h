@@ -3,13 +3,6 @@
 
 #include "front.h"
 
-/* The driver calls a bad graph, node or executable an invalid value. */
-static inline CUresult emd__cu_graph_result(emd_status status) {
-  return emd__cu_result_or(status, EMD_ERROR_INVALID_HANDLE, CUDA_ERROR_INVALID_VALUE);
-}
-
-#define EMD__CU_TRY_GRAPH(expression) EMD__CU_TRY(emd__cu_graph_result(expression))
-
 /* ---- graph.c ---- */
 
 /* Keeps nodes as they are, while the front reads through the pointers that the core gives for them. */

@@ -81,7 +81,7 @@ static CUresult print_graph(FILE *file, emd_graph graph, unsigned flags) {
 
 CUresult emd__cuGraphDebugDotPrint(CUgraph graph, const char *path, unsigned flags) {
   EMD__CU_REQUIRE(path);
-  EMD__CU_TRY_GRAPH(emd_graph_get_nodes((emd_graph)graph, 0, NULL, &(uint64_t){0}));
+  EMD__CU_TRY_VALUE(emd_graph_get_nodes((emd_graph)graph, 0, NULL, &(uint64_t){0}));
   FILE *const file = fopen(path, "we");
   if (!file) return emd__cu_fail(CUDA_ERROR_OPERATING_SYSTEM, "cannot open %.200s: %s", path, strerror(errno));
   fputs("digraph dot {\nnode [shape=box];\n", file);

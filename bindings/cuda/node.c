@@ -13,7 +13,7 @@ CUresult emd__cu_node_describe(emd_node handle, emd__cu_node *out_node) {
       [EMD_NODE_CHILD] = CU_GRAPH_NODE_TYPE_GRAPH,           [EMD_NODE_ALLOC] = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
       [EMD_NODE_FREE] = CU_GRAPH_NODE_TYPE_MEM_FREE};
   *out_node = (emd__cu_node){.core = handle, .info.struct_size = sizeof out_node->info};
-  EMD__CU_TRY_GRAPH(emd_node_get_info(handle, &out_node->info));
+  EMD__CU_TRY_VALUE(emd_node_get_info(handle, &out_node->info));
   const bool is_batch = out_node->info.kind == EMD_NODE_CHILD && out_node->info.tag == EMD__CU_TAG_BATCH;
   out_node->type = is_batch ? CU_GRAPH_NODE_TYPE_BATCH_MEM_OP : types[out_node->info.kind];
   return CUDA_SUCCESS;
@@ -60,7 +60,7 @@ static CUresult set_child(const emd__cu_node *node, const CUDA_CHILD_GRAPH_NODE_
   if (params->ownership != CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE)
     return emd__cu_invalid("a graph can be moved only into a new node");
   const emd_status status = emd_node_set_child(node->core, (emd_graph)params->graph);
-  return status == EMD_ERROR_GRAPH_MISMATCH ? emd__cu_invalid("%s", emd_last_error()) : emd__cu_graph_result(status);
+  return status == EMD_ERROR_GRAPH_MISMATCH ? emd__cu_invalid("%s", emd_last_error()) : emd__cu_value_result(status);
 }
 
 static CUresult set_work(const emd__cu_node *node, const CUgraphNodeParams *params) {
@@ -93,7 +93,7 @@ static CUresult add_work(emd__cu_place place, bool has_context, CUcontext handle
   emd__cu_context context = {0};
   if (has_context) EMD__CU_TRY(emd__cu_context_find(handle, &context));
   emd__cu_node node = {.type = params->type};
-  EMD__CU_TRY_GRAPH(emd_graph_add(place.graph, place.after, place.after_count, context.core, &node.core));
+  EMD__CU_TRY_VALUE(emd_graph_add(place.graph, place.after, place.after_count, context.core, &node.core));
   const CUresult result = set_work(&node, params);
   if (result == CUDA_SUCCESS)
     *out_node = node.core;
@@ -111,7 +111,7 @@ static CUresult add_kernel(emd__cu_place place, const CUgraphNodeParams *params,
 static CUresult add_child(emd__cu_place place, const CUDA_CHILD_GRAPH_NODE_PARAMS *params, emd_node *out_node) {
   if ((unsigned)params->ownership > CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE)
     return emd__cu_invalid("%d is not a kind of ownership", (int)params->ownership);
-  return emd__cu_graph_result(emd_graph_add_child(place.graph, place.after, place.after_count, (emd_graph)params->graph,
+  return emd__cu_value_result(emd_graph_add_child(place.graph, place.after, place.after_count, (emd_graph)params->graph,
                                                   params->ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE, out_node));
 }
 
@@ -128,7 +128,7 @@ CUresult emd__cu_node_add(emd__cu_place place, CUgraphNodeParams *params, emd_no
   case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP: return emd__cu_batch_node_add(place, &params->memOp, out_node);
   case CU_GRAPH_NODE_TYPE_MEM_ALLOC: return emd__cu_alloc_node_add(place, &params->alloc, out_node);
   case CU_GRAPH_NODE_TYPE_MEM_FREE:
-    return emd__cu_graph_result(
+    return emd__cu_value_result(
         emd_graph_add_free(place.graph, place.after, place.after_count, params->free.dptr, out_node));
   case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
   case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT: return EMD__CU_UNSUPPORTED("emdev has no external semaphores");

@@ -45,7 +45,7 @@ CUresult emd__cu_batch_node_add(emd__cu_place place, const CUDA_BATCH_MEM_OP_NOD
   CUresult result = make_chain(params, &chain);
   if (result == CUDA_SUCCESS)
     result =
-        emd__cu_graph_result(emd_graph_add_child(place.graph, place.after, place.after_count, chain, false, out_node));
+        emd__cu_value_result(emd_graph_add_child(place.graph, place.after, place.after_count, chain, false, out_node));
   emd_graph_destroy(chain);
   return result == CUDA_SUCCESS ? remember(*out_node, params) : result;
 }

@@ -46,7 +46,7 @@ CUresult emd__cu_alloc_node_add(emd__cu_place place, CUDA_MEM_ALLOC_NODE_PARAMS_
   emd_addr address;
   EMD__CU_TRY(find_owner(&params->poolProps, &device));
   EMD__CU_TRY(find_peers(params, peers, &peer_count));
-  EMD__CU_TRY_GRAPH(emd_graph_add_alloc(place.graph, place.after, place.after_count, device, params->bytesize, peers,
+  EMD__CU_TRY_VALUE(emd_graph_add_alloc(place.graph, place.after, place.after_count, device, params->bytesize, peers,
                                         peer_count, out_node, &address));
   params->dptr = address;
   note kept = {.properties = params->poolProps, .access_count = params->accessDescCount};

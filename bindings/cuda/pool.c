@@ -78,7 +78,7 @@ static CUresult set_current(int place, CUmemoryPool pool) {
   EMD__CU_POOL(info, pool);
   if (info.is_imported) return emd__cu_invalid("an imported pool cannot allocate");
   uint64_t tag;
-  EMD__CU_TRY(emd__cu_pool_result(emd_tag_get((emd_pool)pool, &tag)));
+  EMD__CU_TRY_VALUE(emd_tag_get((emd_pool)pool, &tag));
   const int host_place = tag == TAG_HOST_NODE ? HOST_NODE : HOST;
   if (place != (info.kind == EMD_MEMORY_PINNED ? host_place : emd__cu_ordinal_of(info.device)))
     return emd__cu_invalid("the pool's memory is at another location");
@@ -146,7 +146,7 @@ CUresult emd__cuMemPoolCreate(CUmemoryPool *out_pool, const CUmemPoolProps *prop
 
 static CUresult destroy(emd_pool pool) {
   if (pool && pool == places[HOST_NODE].standard) return emd__cu_invalid("a default pool cannot be destroyed");
-  EMD__CU_TRY(emd__cu_pool_result(emd_pool_destroy(pool)));
+  EMD__CU_TRY_VALUE(emd_pool_destroy(pool));
   for (int place = 0; place < PLACE_COUNT; place++)
     if (places[place].current == pool) places[place].current = places[place].standard;
   return CUDA_SUCCESS;
@@ -160,7 +160,7 @@ static CUresult allocate(CUdeviceptr *out_address, size_t bytes, CUmemoryPool po
   EMD__CU_REQUIRE(out_address);
   emd_addr address = 0;
   if (bytes) {
-    EMD__CU_TRY(emd__cu_pool_result(emd_pool_alloc((emd_pool)pool, stream, bytes, &address)));
+    EMD__CU_TRY_VALUE(emd_pool_alloc((emd_pool)pool, stream, bytes, &address));
   } else {
     EMD__CU_POOL(info, pool);
   }

@@ -6,7 +6,7 @@
 static CUresult set_reuse(CUmemoryPool pool, emd_reuse_rule rule, const void *value) {
   int is_allowed;
   memcpy(&is_allowed, value, sizeof is_allowed);
-  return emd__cu_pool_result(emd_pool_set_reuse((emd_pool)pool, rule, is_allowed));
+  return emd__cu_value_result(emd_pool_set_reuse((emd_pool)pool, rule, is_allowed));
 }
 
 static uint64_t bytes_at(const void *value) {
@@ -17,7 +17,7 @@ static uint64_t bytes_at(const void *value) {
 
 static CUresult reset_peak(CUmemoryPool pool, bool is_used, const void *value) {
   if (bytes_at(value)) return emd__cu_invalid("a high watermark can be set only to 0");
-  return emd__cu_pool_result(emd_pool_reset_peaks((emd_pool)pool, is_used, !is_used));
+  return emd__cu_value_result(emd_pool_reset_peaks((emd_pool)pool, is_used, !is_used));
 }
 
 CUresult emd__cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
@@ -27,7 +27,7 @@ CUresult emd__cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attri
   case CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC: return set_reuse(pool, EMD_REUSE_FINISHED, value);
   case CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES: return set_reuse(pool, EMD_REUSE_WAITING, value);
   case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD:
-    return emd__cu_pool_result(emd_pool_set_release_threshold((emd_pool)pool, bytes_at(value)));
+    return emd__cu_value_result(emd_pool_set_release_threshold((emd_pool)pool, bytes_at(value)));
   case CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH: return reset_peak(pool, false, value);
   case CU_MEMPOOL_ATTR_USED_MEM_HIGH: return reset_peak(pool, true, value);
   default: return emd__cu_invalid("%d is not an attribute of pools that can be set", (int)attribute);
@@ -61,7 +61,7 @@ CUresult emd__cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attri
 }
 
 CUresult emd__cuMemPoolTrimTo(CUmemoryPool pool, size_t keep_bytes) {
-  return emd__cu_pool_result(emd_pool_trim((emd_pool)pool, keep_bytes));
+  return emd__cu_value_result(emd_pool_trim((emd_pool)pool, keep_bytes));
 }
 
 /* ---- Access ---- */
@@ -85,8 +85,7 @@ CUresult emd__cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *grant
   for (size_t i = 0; i < count; i++) EMD__CU_TRY(check_grant(&info, &grants[i], &device));
   for (size_t i = 0; i < count; i++) {
     EMD__CU_TRY(emd__cu_location_find(grants[i].location, &device));
-    if (device)
-      EMD__CU_TRY(emd__cu_pool_result(emd_pool_access_set((emd_pool)pool, device, (emd_access)grants[i].flags)));
+    if (device) EMD__CU_TRY_VALUE(emd_pool_access_set((emd_pool)pool, device, (emd_access)grants[i].flags));
   }
   return CUDA_SUCCESS;
 }
@@ -98,7 +97,7 @@ CUresult emd__cuMemPoolGetAccess(CUmemAccess_flags *out_flags, CUmemoryPool pool
   emd_device device;
   EMD__CU_TRY(emd__cu_location_find(*location, &device));
   emd_access access = info.kind == EMD_MEMORY_PINNED ? EMD_ACCESS_READ_WRITE : EMD_ACCESS_NONE;
-  if (device) EMD__CU_TRY(emd__cu_pool_result(emd_pool_access_get((emd_pool)pool, device, &access)));
+  if (device) EMD__CU_TRY_VALUE(emd_pool_access_get((emd_pool)pool, device, &access));
   *out_flags = (CUmemAccess_flags)access;
   return CUDA_SUCCESS;
 }

@@ -16,7 +16,7 @@ CUresult emd__cuMemPoolExportToShareableHandle(void *out_handle, CUmemoryPool po
   EMD__CU_REQUIRE(out_handle);
   EMD__CU_TRY(check_handle_type(type, flags));
   int32_t descriptor;
-  EMD__CU_TRY(emd__cu_pool_result(emd_pool_export((emd_pool)pool, &descriptor)));
+  EMD__CU_TRY_VALUE(emd_pool_export((emd_pool)pool, &descriptor));
   memcpy(out_handle, &descriptor, sizeof descriptor);
   return CUDA_SUCCESS;
 }
@@ -39,7 +39,7 @@ CUresult emd__cuMemPoolExportPointer(CUmemPoolPtrExportData *out_data, CUdevicep
 CUresult emd__cuMemPoolImportPointer(CUdeviceptr *out_address, CUmemoryPool pool, CUmemPoolPtrExportData *data) {
   EMD__CU_REQUIRE(out_address);
   emd_addr address;
-  EMD__CU_TRY(emd__cu_pool_result(emd_pool_import_pointer((emd_pool)pool, data, sizeof *data, &address)));
+  EMD__CU_TRY_VALUE(emd_pool_import_pointer((emd_pool)pool, data, sizeof *data, &address));
   *out_address = address;
   return CUDA_SUCCESS;
 }

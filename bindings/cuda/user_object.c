@@ -93,7 +93,7 @@ static void end_attachment(void *attached) {
 static CUresult attach(CUgraph graph, CUuserObject handle, unsigned count, unsigned moved) {
   FIND(object, handle);
   EMD__CU_TRY(check_held(object, moved));
-  EMD__CU_TRY_GRAPH(emd_graph_attach((emd_graph)graph, end_attachment, object, count));
+  EMD__CU_TRY_VALUE(emd_graph_attach((emd_graph)graph, end_attachment, object, count));
   object->attachments++;
   object->references -= moved;
   return CUDA_SUCCESS;
@@ -101,7 +101,7 @@ static CUresult attach(CUgraph graph, CUuserObject handle, unsigned count, unsig
 
 static CUresult detach(CUgraph graph, CUuserObject handle, unsigned count) {
   FIND(object, handle);
-  return emd__cu_graph_result(emd_graph_detach((emd_graph)graph, end_attachment, object, count));
+  return emd__cu_value_result(emd_graph_detach((emd_graph)graph, end_attachment, object, count));
 }
 
 CUresult emd__cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned count, unsigned flags) {

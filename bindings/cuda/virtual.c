@@ -15,19 +15,14 @@ static uint64_t granularity(void) {
   return info.granularity;
 }
 
-/* These calls have one answer for every bad argument, handles included. */
-static CUresult result_of(emd_status status) {
-  return emd__cu_result_or(status, EMD_ERROR_INVALID_HANDLE, CUDA_ERROR_INVALID_VALUE);
-}
-
 static CUresult find_address(CUdeviceptr address, emd_pointer_info *out_info) {
   *out_info = (emd_pointer_info){.struct_size = sizeof *out_info};
-  return result_of(emd_pointer_get_info(address, out_info));
+  return emd__cu_value_result(emd_pointer_get_info(address, out_info));
 }
 
 static CUresult find_block(CUmemGenericAllocationHandle handle, emd_block_info *out_info) {
   *out_info = (emd_block_info){.struct_size = sizeof *out_info};
-  return result_of(emd_block_get_info(handle, out_info));
+  return emd__cu_value_result(emd_block_get_info(handle, out_info));
 }
 
 /* ---- Addresses ------------------------------------------------------------------------------------------------- */
@@ -118,12 +113,14 @@ CUresult emd__cuMemCreate(CUmemGenericAllocationHandle *out_handle, size_t bytes
   return emd__cu_result(emd_tag_set(block, tag.word));
 }
 
-CUresult emd__cuMemRelease(CUmemGenericAllocationHandle handle) { return result_of(emd_block_destroy(handle)); }
+CUresult emd__cuMemRelease(CUmemGenericAllocationHandle handle) {
+  return emd__cu_value_result(emd_block_destroy(handle));
+}
 
 CUresult emd__cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *out_handle, void *address) {
   EMD__CU_REQUIRE(out_handle);
   emd_block block;
-  EMD__CU_TRY(result_of(emd_block_retain((emd_addr)address, &block)));
+  EMD__CU_TRY_VALUE(emd_block_retain((emd_addr)address, &block));
   *out_handle = block;
   return CUDA_SUCCESS;
 }
@@ -160,7 +157,7 @@ CUresult emd__cuMemExportToShareableHandle(void *out_descriptor, CUmemGenericAll
   emd_block_info info;
   EMD__CU_TRY(find_block(handle, &info));
   if (info.is_imported) return emd__cu_invalid("the handle was imported; pass on the descriptor that it came from");
-  return result_of(emd_block_export(handle, out_descriptor));
+  return emd__cu_value_result(emd_block_export(handle, out_descriptor));
 }
 
 CUresult emd__cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *out_handle, void *descriptor,
@@ -183,7 +180,7 @@ CUresult emd__cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGe
   if (bytes && (offset || bytes != block.bytes) && address && address % granularity() == 0)
     return emd__cu_fail(CUDA_ERROR_NOT_SUPPORTED, "the driver maps only all %" PRIu64 " bytes of the handle",
                         block.bytes);
-  EMD__CU_TRY(result_of(emd_map(address, bytes, handle, offset)));
+  EMD__CU_TRY_VALUE(emd_map(address, bytes, handle, offset));
   const uint64_t tag =
       (can_export(&block) ? EMD__CU_TAG_SHAREABLE : 0) | (block.flags & EMD_BLOCK_ON_HOST ? EMD__CU_TAG_HOST_BLOCK : 0);
   return tag ? emd__cu_result(emd_tag_set(address, tag)) : CUDA_SUCCESS;
