@@ -35,7 +35,7 @@ static uint32_t fetched_for(const emd__l2_geometry *geometry, uint32_t missing) 
 static uint64_t mapped_bytes(const emd__l2_sets *cache) {
   const uint64_t bytes = (uint64_t)cache->count * cache->geometry.partitions * sizeof(emd__l2_set);
   const uint64_t page = bytes < EMD__HUGE_PAGE / 8 ? emd__os_page_bytes() : EMD__HUGE_PAGE;
-  return (bytes + page - 1) & -page;
+  return emd__round_up(bytes, page);
 }
 
 bool emd__l2_sets_init(emd__l2_sets *cache, const emd__l2_geometry *geometry) {

@@ -175,8 +175,7 @@ static emd_status record_on_device(emd_device device_handle, emd_event event_han
   if (!gatherer) return EMD_ERROR_HOST_RESOURCES;
   emd_status status = EMD_OK;
   EMD__EACH (emd__stream, stream, &device->busy_streams, in_busy_streams)
-    if (status == EMD_OK)
-      status = emd__stream_enqueue_wait(gatherer, &(emd__point){stream, stream->submitted, stream->clock});
+    if (status == EMD_OK) status = emd__stream_follow(gatherer, stream);
   if (status == EMD_OK) status = submit_hidden(gatherer, &record_kind, event_handle);
   emd__stream_start(gatherer);
   emd__stream_unobserve(gatherer);

@@ -109,5 +109,8 @@ emd_status emd__stream_enqueue_mark(emd__stream *stream, const emd__point *after
 /* The same, unless the stream follows the point already. */
 emd_status emd__stream_enqueue_wait(emd__stream *stream, const emd__point *point);
 
+/* The same, after all that `other` has been given. */
+emd_status emd__stream_follow(emd__stream *stream, emd__stream *other);
+
 /* Runs what is light, and leaves the rest to others. May release the lock for a while. */
 void emd__stream_start(emd__stream *stream);

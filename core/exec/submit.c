@@ -68,6 +68,10 @@ emd_status emd__stream_enqueue_wait(emd__stream *stream, const emd__point *point
   return emd__point_precedes(point, stream) ? EMD_OK : emd__stream_enqueue_mark(stream, point);
 }
 
+emd_status emd__stream_follow(emd__stream *stream, emd__stream *other) {
+  return emd__stream_enqueue_wait(stream, &(emd__point){other, other->submitted, other->clock});
+}
+
 void emd__stream_start(emd__stream *stream) {
   stream->references++;
   emd__queue_run(stream, stream->submitted, EMD__LIGHT);

@@ -56,11 +56,10 @@ void emd__workers_hurry(emd__stream *stream) {
 }
 
 static void end_holds(void) {
-  for (emd__link *link = held.next, *next; link != &held; link = next) {
-    next = link->next;
-    if (emd__op_is_held(EMD__OWNER(link, emd__stream, in_line)->first)) continue;
-    emd__link_remove(link);
-    emd__list_append(&due, link);
+  EMD__EACH (emd__stream, stream, &held, in_line) {
+    if (emd__op_is_held(stream->first)) continue;
+    emd__link_remove(&stream->in_line);
+    emd__list_append(&due, &stream->in_line);
   }
 }
 

@@ -122,10 +122,6 @@ static emd_status enqueue_node(emd__plan *plan, const emd__node *node, emd__stre
   return EMD_OK;
 }
 
-static emd_status follow_latest(emd__stream *stream, emd__stream *other) {
-  return emd__stream_enqueue_wait(stream, &(emd__point){other, other->submitted, other->clock});
-}
-
 static emd_status open_hidden_streams(emd__plan *plan, emd__device *device) {
   for (size_t i = 0; i < plan->hidden_count && i < EMD__MAX_HIDDEN_STREAMS; i++) {
     if (plan->hidden[i] && plan->hidden[i]->device == device) continue;
@@ -152,14 +148,14 @@ static emd_status enqueue_branches(emd__plan *plan, emd__graph *graph, emd__stre
   emd_status status = EMD_OK;
   for (uint32_t i = 1; i < lane_count; i++) {
     lanes[i] = plan->hidden[(graph->first_lane + i - 1) % EMD__MAX_HIDDEN_STREAMS];
-    if (status == EMD_OK) status = follow_latest(lanes[i], stream);
+    if (status == EMD_OK) status = emd__stream_follow(lanes[i], stream);
   }
   uint64_t done = 0;
   for (; status == EMD_OK && done < graph->node_count; done += status == EMD_OK)
     status = enqueue_on_lane(plan, graph->order[done], lanes[graph->order[done]->lane]);
   while (done--) emd__point_release(&graph->order[done]->end);
   for (uint32_t i = 1; i < lane_count; i++) {
-    const emd_status joined = follow_latest(stream, lanes[i]);
+    const emd_status joined = emd__stream_follow(stream, lanes[i]);
     if (status == EMD_OK) status = joined;
     emd__queue_get_in_line(lanes[i]);
   }

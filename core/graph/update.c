@@ -10,7 +10,7 @@ static unsigned locate(emd_addr address, bool is_host) {
   emd__is_rehearsing = true;
   const emd__region *const region = emd__region_at(address);
   emd__is_rehearsing = false;
-  if (!region || region->kind == EMD_MEMORY_RESERVED || region->kind == EMD_MEMORY_MAPPED) return EMD__SOMEWHERE;
+  if (!emd__has_memory(region) || region->kind == EMD_MEMORY_MAPPED) return EMD__SOMEWHERE;
   return region->kind == EMD_MEMORY_DEVICE ? EMD__ON_DEVICE_0 + region->device->ordinal : EMD__ON_HOST;
 }
 

@@ -2,6 +2,7 @@
  * only, start no threads, and neither take nor need the core's lock. */
 #pragma once
 
+#include "base/bits.h"
 #include "emdev.h"
 
 /* What a kernel computes: `count` items of `item_bytes` each. An item is an element, or one of gather's rows. */
@@ -52,9 +53,6 @@ extern const emd__loops emd__avx512_loops, emd__avx2_loops, emd__neon_loops, emd
 
 /* Those of the "isa" setting. */
 const emd__loops *emd__current_loops(void);
-
-static inline uint64_t emd__min(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static inline uint64_t emd__max(uint64_t a, uint64_t b) { return a > b ? a : b; }
 
 static inline bool emd__is_real(emd_type type) {
   return type == EMD_TYPE_FLOAT || type == EMD_TYPE_HALF || type == EMD_TYPE_BFLOAT16;

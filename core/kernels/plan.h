@@ -28,7 +28,7 @@ static inline emd__plan emd__plan_for(uint64_t count, uint64_t traffic, uint64_t
   const uint64_t grain = count / (traffic / range_bytes) + 1;
   /* Round ranges start on a cache line if the job does. */
   const uint64_t round = grain > EMD__LINE_BYTES ? EMD__LINE_BYTES : 1;
-  return (emd__plan){.grain = (grain + round - 1) & -round,
+  return (emd__plan){.grain = emd__round_up(grain, round),
                      .is_brief = traffic <= EMD__BRIEF_JOB_BYTES,
                      .streaming = footprint > emd__streaming_bytes()};
 }

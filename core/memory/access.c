@@ -7,7 +7,7 @@
 
 emd_access emd__access_of(const emd__region *region, const emd__device *device, emd__agent agent) {
   const bool is_copy = agent == EMD__BY_COPY_ENGINE;
-  const bool is_allocation = region->kind == EMD_MEMORY_DEVICE || region->kind == EMD_MEMORY_PINNED;
+  const bool is_allocation = emd__is_allocation(region);
   const bool is_plain = is_allocation && !((const emd__allocation *)region)->is_stream_ordered;
   if ((is_copy && is_allocation) || (is_plain && region->kind == EMD_MEMORY_PINNED)) return EMD_ACCESS_READ_WRITE;
   if (region->kind == EMD_MEMORY_REGISTERED) return region->host_access;
@@ -69,7 +69,7 @@ static emd_status get_access(emd_addr address, emd_device handle, emd_access *ou
   EMD__FIND(emd__device, device, handle);
   EMD__REQUIRE(out_access);
   const emd__region *const region = emd__region_at(address);
-  if (!region || region->kind == EMD_MEMORY_RESERVED) return emd__fail_no_memory("the address", address);
+  if (!emd__has_memory(region)) return emd__fail_no_memory("the address", address);
   *out_access = emd__access_of(region, device, EMD__BY_KERNEL);
   return EMD_OK;
 }
@@ -110,7 +110,7 @@ static emd_status set_host_access(emd_addr address, uint64_t bytes, emd_access a
 static emd_status get_host_access(emd_addr address, emd_access *out_access) {
   EMD__REQUIRE(out_access);
   const emd__region *const region = emd__region_at(address);
-  if (!region || region->kind == EMD_MEMORY_RESERVED) return emd__fail_no_memory("the address", address);
+  if (!emd__has_memory(region)) return emd__fail_no_memory("the address", address);
   *out_access = emd__host_access_of(region);
   return EMD_OK;
 }

@@ -147,7 +147,7 @@ static emd_status destroy_block(emd_block handle) {
 static emd_status retain_block(emd_addr address, emd_block *out_block) {
   EMD__REQUIRE(out_block);
   const emd__region *const region = emd__region_at(address);
-  if (!region || region->kind == EMD_MEMORY_RESERVED) return emd__fail_no_memory("the address", address);
+  if (!emd__has_memory(region)) return emd__fail_no_memory("the address", address);
   if (region->kind != EMD_MEMORY_MAPPED)
     return emd__fail(EMD_ERROR_INVALID_ADDRESS, "the address is in %s, which is not a mapping", EMD__REGION(region));
   emd__block *const block = ((const emd__mapping *)region)->block;

@@ -17,6 +17,13 @@ typedef struct emd__region {
   uint64_t readers, writers; /* masks of emd__device_bit */
 } emd__region;
 
+static inline bool emd__is_allocation(const emd__region *region) {
+  return region->kind == EMD_MEMORY_DEVICE || region->kind == EMD_MEMORY_PINNED;
+}
+
+/* False for a reservation, and for NULL. */
+static inline bool emd__has_memory(const emd__region *region) { return region && region->kind != EMD_MEMORY_RESERVED; }
+
 /* Allocations and reservations; and the mappings, which lie inside the reservations. */
 extern emd__range *emd__regions, *emd__mappings;
 

@@ -49,7 +49,7 @@ emd_status emd__span_acquire(const emd__device *device, emd__agent agent, const 
   *out_span = (emd__span){.address = address, .bytes = bytes, .access = access};
   if (bytes == 0) return EMD_OK;
   emd__region *const first = emd__region_at(address);
-  if (!first || first->kind == EMD_MEMORY_RESERVED) return emd__fail_no_memory(role, address);
+  if (!emd__has_memory(first)) return emd__fail_no_memory(role, address);
   for (const emd__region *region = first, *next;; region = next) {
     EMD__TRY(check_access(region, device, agent, role, access));
     const uint64_t available = emd__range_end(&region->range) - address;
@@ -72,7 +72,7 @@ static const emd__region *last_with_same_access(const emd__region *region, const
 static emd_status acquire_around(emd__region *region, const emd__device *device, const char *role, emd_addr address,
                                  emd__span *out_span) {
   *out_span = (emd__span){0};
-  if (!region || region->kind == EMD_MEMORY_RESERVED) return emd__fail_no_memory(role, address);
+  if (!emd__has_memory(region)) return emd__fail_no_memory(role, address);
   EMD__TRY(check_access(region, device, EMD__BY_KERNEL, role, EMD_ACCESS_READ));
   const bool is_run = region->kind == EMD_MEMORY_MAPPED;
   if (is_run && emd__run_recall(device, address, out_span)) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/bits.h"
 #include "base/types.h"
 
 #if defined(__x86_64__)
@@ -53,8 +54,7 @@ static void place(emd__callee *callee, uint32_t index, usage *used) {
   if (layout->bytes <= 16 && after.words <= EMD__WORD_REGISTERS && after.floats <= EMD__FLOAT_REGISTERS) {
     *used = after;
   } else {
-    const uint32_t alignment = layout->alignment > 8 ? layout->alignment : 8;
-    const uint32_t offset = (used->stack_bytes + alignment - 1) & -alignment;
+    const uint32_t offset = (uint32_t)emd__round_up(used->stack_bytes, emd__max(layout->alignment, 8));
     used->stack_bytes = offset + layout->bytes;
     head = offsetof(emd__frame, stack) + offset;
     tail = head + 8;

@@ -26,7 +26,7 @@ static emd_status check_extent(const char *what, emd_dim3 size, emd_dim3 limit, 
 /* As in C, a pointer may also be just past the end of its memory. */
 static emd_status acquire_argument(const emd__device *device, const char *role, emd_addr address, emd__span *out_span) {
   const emd__region *const before = emd__region_at(address - 1), *const at = emd__region_at(address);
-  const bool is_just_past = before && before->kind != EMD_MEMORY_RESERVED && (!at || at->kind == EMD_MEMORY_RESERVED);
+  const bool is_just_past = emd__has_memory(before) && !emd__has_memory(at);
   return emd__span_acquire_around(device, role, address - is_just_past, out_span);
 }
 

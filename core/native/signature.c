@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bits.h"
 #include "base/types.h"
 
 enum { MAX_NESTING = 16, MAX_QUOTED = 60 };
@@ -161,10 +162,8 @@ static type keyword_type(uint32_t words) {
 
 /* ---- Layouts --------------------------------------------------------------------------------------------------- */
 
-static uint32_t round_up(uint32_t bytes, uint32_t alignment) { return (bytes + alignment - 1) & -alignment; }
-
 static emd_status append(emd__layout *whole, emd__layout member) {
-  const uint32_t offset = round_up(whole->bytes, member.alignment);
+  const uint32_t offset = (uint32_t)emd__round_up(whole->bytes, member.alignment);
   whole->bytes = offset + member.bytes;
   if (whole->bytes > EMD_MAX_ARGUMENT_BYTES)
     return emd__fail(EMD_ERROR_INVALID_VALUE, "the signature's values take more than %d bytes", EMD_MAX_ARGUMENT_BYTES);
@@ -192,7 +191,7 @@ static emd_status parse_struct(token *t, unsigned depth, type *out_type) {
     EMD__TRY(append(&layout, member.layout));
     if (!accept(t, ",") && !accept(t, ";") && !is(*t, "}")) return unexpected(*t, "\",\" or \"}\"");
   } while (!accept(t, "}"));
-  layout.bytes = round_up(layout.bytes, layout.alignment);
+  layout.bytes = (uint32_t)emd__round_up(layout.bytes, layout.alignment);
   *out_type = (type){.kind = EMD_PARAMETER_STRUCT, .layout = layout};
   return EMD_OK;
 }
@@ -311,7 +310,7 @@ emd_status emd__signature_parse(const char *text, emd__signature *out_signature)
   if (is_enclosed && !accept(&t, ")")) return unexpected(t, "\",\" or \")\"");
   if (t.length) return unexpected(t, is_enclosed ? "to end" : "\",\"");
   out_signature->used_bytes = buffer.bytes;
-  out_signature->bytes = round_up(buffer.bytes, buffer.alignment);
+  out_signature->bytes = (uint32_t)emd__round_up(buffer.bytes, buffer.alignment);
   return EMD_OK;
 }
 

@@ -12,13 +12,10 @@ void emd__listener_attach(emd__listener *listener) {
 void emd__listener_detach(emd__listener *listener) {
   emd__link_remove(&listener->link);
   emd__heard_kinds = 0;
-  for (emd__link *link = listeners.next; link != &listeners; link = link->next)
-    emd__heard_kinds |= EMD__OWNER(link, emd__listener, link)->kinds;
+  EMD__EACH (emd__listener, other, &listeners, link) emd__heard_kinds |= other->kinds;
 }
 
 void emd__announce(const emd__notice *notice) {
-  for (emd__link *link = listeners.next; link != &listeners; link = link->next) {
-    emd__listener *const listener = EMD__OWNER(link, emd__listener, link);
+  EMD__EACH (emd__listener, listener, &listeners, link)
     if (listener->kinds & 1U << notice->kind) listener->hear(listener, notice);
-  }
 }

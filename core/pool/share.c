@@ -70,8 +70,7 @@ static emd_status export_pointer(emd_addr address, void *out_data, uint64_t data
   EMD__TRY(check_ticket_size(data_bytes));
   const emd__region *const region = emd__region_at(address);
   if (!region) return emd__fail_no_memory("the address", address);
-  const bool is_allocation = region->kind == EMD_MEMORY_DEVICE || region->kind == EMD_MEMORY_PINNED;
-  if (!is_allocation || !((const emd__allocation *)region)->pool)
+  if (!emd__is_allocation(region) || !((const emd__allocation *)region)->pool)
     return emd__fail(EMD_ERROR_INVALID_ADDRESS, "%s is not from a pool", EMD__REGION(region));
   const emd__pooled *const pooled = (const emd__pooled *)region;
   EMD__TRY(check_shareable(pooled->pool));
